@@ -1,0 +1,50 @@
+"""The lines of a text file, with their numbers."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Lines:
+    texts: list[str]
+    numbers: list[int]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, part: slice) -> "Lines":
+        return Lines(self.texts[part], self.numbers[part])
+
+    def place(self, i: int) -> str:
+        return f"line {self.numbers[i]}"
+
+    def without(self, start: str) -> "Lines":
+        """The lines that do not begin with a match of the pattern."""
+        matches = re.compile(start).match
+        kept = [i for i, text in enumerate(self.texts) if not matches(text)]
+        return Lines([self.texts[i] for i in kept], [self.numbers[i] for i in kept])
+
+
+def read_lines(path: Path) -> Lines:
+    """The lines that are not blank."""
+    try:
+        texts = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    lines = Lines(texts, list(range(1, len(texts) + 1))).without(r"\s*$")
+    if not lines:
+        raise ValueError("the file is empty")
+    return lines
+
+
+def split_at_data(lines: Lines) -> tuple[Lines, Lines]:
+    """The declarations and the cases of a .ts or ARFF file, without comments."""
+    lines = lines.without(r"\s*[#%]")
+    for i, text in enumerate(lines.texts):
+        if text.strip().lower() == "@data":
+            if i + 1 == len(lines):
+                raise ValueError(f"{lines.place(i)}: no sequences follow @data")
+            return lines[:i], lines[i + 1 :]
+    raise ValueError("there is no @data line to end the header")
