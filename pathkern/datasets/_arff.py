@@ -49,8 +49,8 @@ def read_arff(lines: Lines, options: Options) -> Dataset:
         return read_table(table, options)
     X = _parse_relational(table, kinds.index("relational"))
     if label is None:
-        return X, None
-    return X, parse_labels(cells, table.place_in(label), options.regression)
+        return Dataset(X, None)
+    return Dataset(X, parse_labels(cells, table.place_in(label), options.regression))
 
 
 def _parse_attributes(head: Lines) -> tuple[list[str], list[str]]:
@@ -78,7 +78,7 @@ def _find_label(table: Table, kinds: list[str], options: Options) -> int | None:
     if options.label is not None:
         return None if is_none(options.label) else table.find(options.label, "label")
     for column, name in enumerate(table.names):
-        if name_key(name) in _names.LABEL - {"y"}:
+        if name_key(name) in _names.LABEL:
             return column
     return table.last if kinds[-1] == "nominal" or "relational" in kinds[:-1] else None
 

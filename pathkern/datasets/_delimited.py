@@ -9,11 +9,16 @@ from statistics import median_high
 
 from pathkern.datasets import _names
 from pathkern.datasets._lines import Lines
-from pathkern.datasets._numbers import has_decimal_comma, is_numeral, is_text, to_number
+from pathkern.datasets._numbers import (
+    has_decimal_comma,
+    is_numeral,
+    is_text,
+    may_be_thousands,
+    to_number,
+)
 from pathkern.datasets._options import Options
 from pathkern.datasets._table import Table, name_key, split_cells, spread
 
-_MOST_TITLE_ROWS = 30
 _COMMENT = re.compile(r"\s*(#|%|//|;;)")
 
 
@@ -27,11 +32,8 @@ def parse_table(lines: Lines, options: Options) -> Table:
     if not rows:
         raise ValueError("there is a header but no data; if it is data, pass header=False")
     rows = rows.without(r"\s*# ") or rows
-    # Where semicolons separate cells, a comma in a number is a decimal comma.
-    commas = separator == ";" and any(
-        has_decimal_comma(cell) for row in spread(rows.texts) for cell in split_cells(row)
-    )
-    table = Table(rows, names, options.decimal or ("," if commas else None))
+    decimal = options.decimal or (_semicolon_decimal(rows) if separator == ";" else None)
+    table = Table(rows, names, decimal)
     if names and min(table.widths) == len(names) + 1:  # R gives row names no heading
         table.names = ["", *names]
     _check_rows(table)
@@ -53,6 +55,22 @@ def _separator_of(row: str) -> str:
     spaced = len(words) > 2 and all(map(is_numeral, words[1:]))
     marks = "\t;" + (" " if spaced else "") + ",|"
     return next((mark for mark in marks if mark in row), " " if len(words) > 1 else "")
+
+
+def _semicolon_decimal(rows: Lines) -> str | None:
+    """Semicolons come from countries where a comma marks decimals and a point marks thousands."""
+    cells = [
+        cell for row in spread(rows.texts) for cell in split_cells(row)[1:] if is_numeral(cell)
+    ]
+    if any(map(has_decimal_comma, cells)):
+        return ","
+    pointed = [cell for cell in cells if "." in cell]
+    if pointed and all(map(may_be_thousands, pointed)) and len(pointed) < len(cells):
+        raise ValueError(
+            f"{pointed[0]!r} may have a decimal point or a thousands mark; "
+            "pass decimal='.' or save the file without thousands marks"
+        )
+    return None
 
 
 def _to_tabs(lines: Lines, separator: str) -> Lines:
@@ -90,7 +108,7 @@ def _trim_margins(rows: Lines) -> Lines:
 
 def _split_header(rows: Lines, header: bool | None) -> tuple[list[str], Lines]:
     """The names of the columns, if there are any, and the rows of data."""
-    rows = rows[_count_titles(rows.texts) :]
+    rows = rows[_count_titles(rows, header) :]
     first = split_cells(rows.texts[0])
     if header is None:
         header = _is_header(first, [split_cells(row) for row in spread(rows.texts[1:])])
@@ -99,30 +117,44 @@ def _split_header(rows: Lines, header: bool | None) -> tuple[list[str], Lines]:
             f"{rows.place(0)} ({', '.join(first)[:40]!r}) may be a header or data; "
             "pass header=True or header=False"
         )
-    return ([first[0].lstrip("#% "), *first[1:]], rows[1:]) if header else ([], rows)
+    if not header:
+        return [], rows
+    # Columns that are only numbered say no more than columns without a header.
+    return [] if _counts_from_zero(first) else [first[0].lstrip("#% "), *first[1:]], rows[1:]
 
 
-def _count_titles(rows: list[str]) -> int:
-    """How many rows come before the table: comments, and words that do not span it."""
-    head = [[cell for cell in split_cells(row) if cell] for row in rows[:_MOST_TITLE_ROWS]]
-    body = [split_cells(row) for row in spread(rows[len(rows) // 2 :])]
+def _count_titles(rows: Lines, header: bool | None) -> int:
+    """How many rows come before the table: comments, and notes that do not span it."""
+    body = [split_cells(row) for row in spread(rows.texts[len(rows) // 2 :])]
     width = median_high(sum(map(bool, cells)) for cells in body)
+    spans = width - 1 if width > 3 else width
     labels = {cell for cells in body for cell in (cells[0], cells[-1])}
-    spans = max(2, width - 1) if width > 3 else width
-    # Notes such as "Rate,100" look like short sequences, but no data comes before a header.
-    top = next((i for i, cells in enumerate(head) if len(cells) >= spans), 0)
-    has_header = all(map(is_text, head[top])) and any(map(is_numeral, body[-1]))
-    for i, row in enumerate(rows[:-1]):
-        cells = [cell for cell in split_cells(row) if cell]
-        if len(cells) >= spans:
-            is_title = _COMMENT.match(row) and (len(cells) > width or _COMMENT.match(rows[i + 1]))
-            is_title = is_title and not any(map(is_numeral, cells[1:2]))
+    # "Rate,100" could be a short sequence, but not above a header or a column of numbers.
+    top = next(cells for cells in map(_filled_cells, rows.texts) if len(cells) >= spans)
+    notes_stand_out = all(map(is_text, top)) or all(is_numeral(cells[0]) for cells in body)
+    for i, (row, following) in enumerate(pairwise(rows.texts)):
+        cells = _filled_cells(row)
+        has_numbers = any(map(is_numeral, cells))
+        if _COMMENT.match(row) and not any(map(is_numeral, cells[1:2])):
+            # numpy.savetxt writes its header as the last comment.
+            is_title = len(cells) != width or _COMMENT.match(following) is not None
+            is_title = is_title or all(map(is_text, _filled_cells(following)))
         else:
-            is_note = (has_header and i < top) or not any(map(is_numeral, cells))
-            is_title = is_note and is_text(cells[0]) and cells[0] not in labels
+            is_title = len(cells) < spans and is_text(cells[0]) and cells[0] not in labels
+            if is_title and has_numbers and not notes_stand_out:
+                is_title = False
+                if header is None and len(body) > 2 and all(len(c) == width for c in body):
+                    raise ValueError(
+                        f"{rows.place(i)} may be a title or a short sequence; "
+                        "remove it, or pass header=False to keep it"
+                    )
         if not is_title:
             return i
     return len(rows) - 1
+
+
+def _filled_cells(row: str) -> list[str]:
+    return [cell for cell in split_cells(row) if cell]
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool | None:
@@ -134,6 +166,8 @@ def _is_header(first: list[str], others: list[list[str]]) -> bool | None:
     if not others:
         return len(first) > 2 and all(map(is_text, first))
     has_numbers = any(map(is_numeral, first))
+    if has_numbers and all(is_text(row[-1]) for row in [first, *others]):
+        below[-1] = [row[-1] for row in others]  # labels at the end of rows of any length
     words_over_numbers = any(
         is_text(cell) and any(map(is_numeral, column)) and not any(map(is_text, column))
         for cell, column in zip(first, below, strict=True)
@@ -144,7 +178,7 @@ def _is_header(first: list[str], others: list[list[str]]) -> bool | None:
         numbers = [cell for cell in first if is_numeral(cell)]
         if words_over_numbers or not first[0]:
             return True
-        if numbers == [str(i) for i in range(len(numbers))]:  # what pandas writes
+        if _counts_from_zero(numbers):  # what pandas writes
             has_fractions = any(re.search(r"\d[.,]\d", cell) for cell in others[0])
             return True if has_fractions and len(numbers) > 4 else None
         return None if len(numbers) > 4 else False
@@ -155,6 +189,10 @@ def _is_header(first: list[str], others: list[list[str]]) -> bool | None:
     # Over symbols, a name gives itself away by letters that its column lacks.
     longest = max(range(len(first)), key=lambda i: len("".join(below[i])))
     return None if set(first[longest]) - set("".join(below[longest])) else False
+
+
+def _counts_from_zero(cells: list[str]) -> bool:
+    return all(cell == str(i) for i, cell in enumerate(cells))
 
 
 def _is_ruler(cells: list[str]) -> bool:

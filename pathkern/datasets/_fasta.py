@@ -24,9 +24,9 @@ def read_fasta(lines: Lines, options: Options) -> Dataset:
         if not sequences[-1]:
             raise ValueError(f"{lines.place(start)}: the record has no sequence")
     if options.label is None or is_none(options.label):
-        return sequences, None
+        return Dataset(sequences, None)
     labels = [_field(title, str(options.label)) for title in titles.texts]
-    return sequences, parse_labels(labels, titles.place, options.regression)
+    return Dataset(sequences, parse_labels(labels, titles.place, options.regression))
 
 
 def _field(title: str, which: str) -> str:

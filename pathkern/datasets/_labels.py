@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -33,7 +34,9 @@ def parse_labels(
         if not cell or len(cell) > _LONGEST_LABEL:
             problem = f"has over {_LONGEST_LABEL} characters" if cell else "is missing"
             raise ValueError(f"{place(cells.index(cell))}: the label {problem}")
-        text = cell.replace(decimal, ".") if has_decimal_comma(cell) else cell
+        # Labels that look the same on screen are the same.
+        text = unicodedata.normalize("NFC", " ".join(cell.split()))
+        text = text.replace(decimal, ".") if has_decimal_comma(text) else text
         is_whole = _PRINTED_FLOAT.fullmatch(text) and float(text).is_integer()
         spellings[cell] = str(int(float(text))) if is_whole else text
     return np.array([spellings[cell] for cell in cells])

@@ -5,22 +5,26 @@ import numpy as np
 from pathkern.datasets._labels import parse_labels
 from pathkern.datasets._options import Options, is_none
 from pathkern.datasets._roles import Roles, assign_roles
-from pathkern.datasets._sequences import Dataset, Labels, collect
+from pathkern.datasets._sequences import Dataset, Labels, Sequences, collect
 from pathkern.datasets._table import Table
 from pathkern.datasets._times import rank_times
 
 
 def read_table(table: Table, options: Options, label_first: bool = False) -> Dataset:
     roles = assign_roles(table, options, label_first)
-    if roles.id is not None:
-        return _read_long(table, roles, roles.id, options)
     if roles.symbols is not None:
-        return _filled(table, roles.symbols, "sequence"), _labels(table, roles, options)
-    X = collect(table.numbers(roles.taken), table.rows.place)
-    return X, _labels(table, roles, options)
+        return Dataset(_filled(table, roles.symbols, "sequence"), _labels(table, roles, options))
+    taken = roles.taken
+    columns = [name for column, name in enumerate(table.names) if column not in taken]
+    if roles.id is not None:
+        return Dataset(*_read_long(table, roles, roles.id, options), columns)
+    X = collect(table.numbers(taken), table.rows.place)
+    return Dataset(X, _labels(table, roles, options), columns)
 
 
-def _read_long(table: Table, roles: Roles, id_column: int, options: Options) -> Dataset:
+def _read_long(
+    table: Table, roles: Roles, id_column: int, options: Options
+) -> tuple[Sequences, Labels]:
     if table.is_ragged:
         i = table.widths.index(min(table.widths))
         raise ValueError(f"{table.rows.place(i)}: {table.widths[i]} cells, not {table.width}")

@@ -22,18 +22,23 @@ class Lines:
     def without(self, start: str) -> "Lines":
         """The lines that do not begin with a match of the pattern."""
         matches = re.compile(start).match
+        if not any(map(matches, self.texts)):
+            return self
         kept = [i for i, text in enumerate(self.texts) if not matches(text)]
         return Lines([self.texts[i] for i in kept], [self.numbers[i] for i in kept])
 
 
 def read_lines(path: Path) -> Lines:
     """The lines that are not blank."""
+    lines = Lines([], [])
     try:
-        texts = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-    lines = Lines(texts, list(range(1, len(texts) + 1))).without(r"\s*$")
+        with path.open(encoding="utf-8-sig") as file:
+            for number, text in enumerate(file, 1):
+                if not text.isspace():
+                    lines.texts.append(text.rstrip("\n"))
+                    lines.numbers.append(number)
+    except UnicodeDecodeError:
+        raise ValueError("this is not UTF-8 text; save the file as UTF-8") from None
     if not lines:
         raise ValueError("the file is empty")
     return lines

@@ -1,7 +1,7 @@
 """Column names that say what a column is for, without case, spaces or punctuation."""
 
 LABEL = frozenset(
-    {"label", "labels", "class", "classes", "classlabel", "classval", "target", "category", "y"}
+    {"label", "labels", "class", "classes", "classlabel", "classval", "target", "category"}
 )
 ID = (
     frozenset({"id", "name"})

@@ -1,7 +1,10 @@
-"""Numbers from text, correctly rounded, with errors that say where."""
+"""Numbers from text, with errors that say where."""
 
+import csv
+import io
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -16,6 +19,8 @@ _NUMERAL = re.compile(
     r"[-+\N{MINUS SIGN}]?((\d+([ ',.\N{NO-BREAK SPACE}]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf)",
     re.IGNORECASE,
 )
+_LONG_NUMBER = re.compile(r"\d{16}")
+_LARGE_BYTES = 20_000_000
 
 
 def is_missing(cell: str) -> bool:
@@ -34,6 +39,10 @@ def has_decimal_comma(cell: str) -> bool:
     return _COMMA_NUMBER.fullmatch(cell) is not None
 
 
+def may_be_thousands(cell: str) -> bool:
+    return re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) is not None
+
+
 def to_number(cell: str, decimal: str = ".") -> float | None:
     """The finite value of a cell, NaN if it is missing, or None if it is neither."""
     cell = cell.strip()
@@ -50,12 +59,31 @@ def to_number(cell: str, decimal: str = ".") -> float | None:
 
 def parse_block(rows: list[str], separator: str, columns: list[int] | None = None) -> Floats | None:
     """Equally long rows of plain numbers at full speed, or None if they need `parse_cells`."""
-    if all(rows):  # loadtxt would skip an empty row
-        with suppress(ValueError):
+    if not all(rows):  # both parsers would skip an empty row
+        return None
+    try:
+        # loadtxt rounds correctly, but beyond 15 digits that takes twice as long as pandas.
+        if columns and len(rows) * len(rows[0]) > _LARGE_BYTES and _LONG_NUMBER.search(rows[0]):
+            block = _parse_with_pandas(rows, separator, columns)
+        else:
             block = np.loadtxt(rows, delimiter=separator, comments=None, usecols=columns, ndmin=2)
-            if len(block) == len(rows) and not np.isinf(block).any():
-                return block
-    return None
+    except ValueError:
+        return None
+    return block if len(block) == len(rows) and not np.isinf(block).any() else None
+
+
+def _parse_with_pandas(rows: list[str], separator: str, columns: list[int]) -> Floats:
+    import pandas as pd
+
+    frame = pd.read_csv(
+        io.BytesIO("\n".join(rows).encode()),
+        sep=separator,
+        header=None,
+        usecols=columns,
+        dtype=np.float64,
+        quoting=csv.QUOTE_NONE,
+    )
+    return np.array(frame, dtype=np.float64, order="C")
 
 
 def parse_cells(cells: Sequence[str], place: Place, decimal: str = ".") -> Floats:
@@ -69,13 +97,8 @@ def parse_cells(cells: Sequence[str], place: Place, decimal: str = ".") -> Float
     if None in numbers:
         i = numbers.index(None)
         cell = cells[i].strip()
-        hint = ""
-        if is_numeral(cell) and re.search(
-            r"[ ',\N{NO-BREAK SPACE}]|\..*\.", cell.replace(decimal, ".")
-        ):
-            hint = "; save the file without thousands marks"
-        elif is_numeral(cell) and decimal == "," and "." in cell:
-            hint = "; other cells have a decimal comma, so save the file without thousands marks"
+        has_marks = is_numeral(cell) and re.search(r"\d[^\deE]\d", cell.replace(decimal, ""))
+        hint = f" with the decimal mark {decimal!r} and no thousands marks" if has_marks else ""
         raise ValueError(f"{place(i)}: {cell[:40]!r} is not a finite number{hint}")
     return np.array(numbers, dtype=np.float64)
 
@@ -86,7 +109,15 @@ def parse_channels(rows: list[str], place: Place) -> Floats | list[Floats]:
     if (block := parse_block(rows, ",")) is not None:
         return block
 
+    by_length = defaultdict(list)
+    for i, row in enumerate(rows):
+        by_length[row.count(",")].append(i)
+    channels: dict[int, Floats] = {}
+    for group in by_length.values():
+        if (block := parse_block([rows[i] for i in group], ",")) is not None:
+            channels.update(zip(group, block, strict=True))
+
     def parse(i: int) -> Floats:
         return parse_cells(rows[i].split(","), lambda step: f"{place(i)}, step {step}")
 
-    return [parse(i) for i in range(len(rows))]
+    return [channels[i] if i in channels else parse(i) for i in range(len(rows))]

@@ -30,7 +30,7 @@ def read_numpy(path: Path, options: Options) -> Dataset:
         )
     X = _to_sequences(arrays[names[0]])
     if is_none(label):
-        return X, None
+        return Dataset(X, None)
     y = arrays[str(label)]
     if y.shape not in ((len(X),), (len(X), 1)) or y.dtype.kind not in "biufSU":
         raise ValueError(f"{label!r} must hold {len(X)} labels, but is {y.dtype} of {y.shape}")
@@ -40,12 +40,12 @@ def read_numpy(path: Path, options: Options) -> Dataset:
             raise ValueError(f"{label!r} is not whole numbers; for targets, pass regression=True")
         y = y if options.regression else y.astype(np.int64)
     cells = y.ravel().astype(str).tolist()
-    return X, parse_labels(cells, lambda i: f"{label}[{i}]", options.regression)
+    return Dataset(X, parse_labels(cells, lambda i: f"{label}[{i}]", options.regression))
 
 
 def _load(path: Path) -> dict[str, NDArray[Any]]:
     with path.open("rb") as file:
-        if not file.read(6).startswith((b"\x93NUMPY", b"PK")):
+        if not file.read(6).startswith((b"\x93NUMPY", b"PK\x03\x04")):
             raise ValueError("this is not a NumPy file")
         file.seek(0)
         try:

@@ -44,7 +44,7 @@ def read_dataset(
     separator: str | None = None,
     decimal: str | None = None,
     regression: bool = False,
-) -> Dataset:
+) -> tuple[Sequences, Labels]:
     """Read sequences and their labels from a UCR, CSV, .ts, ARFF, FASTA, .npy or .npz file.
 
     Most files need no options. An ambiguous one raises an error that names the option to pass.
@@ -86,10 +86,8 @@ def read_dataset(
         If it cannot be opened.
     """
     options = Options(label, ignore, id_column, time_column, header, separator, decimal, regression)
-    try:
-        return _read(Path(path), options)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    X, y, _ = _read(path, options)
+    return X, y
 
 
 def read_split(
@@ -100,8 +98,11 @@ def read_split(
     The options of `read_dataset` apply to both. A class that the two files spell differently,
     such as "1" and "1.0", gets the spelling of the training file.
     """
-    X_train, y_train = read_dataset(train_path, **options)
-    X_test, y_test = read_dataset(test_path, **options)
+    X_train, y_train, train_columns = _read(train_path, Options(**options))
+    X_test, y_test, test_columns = _read(test_path, Options(**options))
+    ours, theirs = ([name.lower() for name in names] for names in (train_columns, test_columns))
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        raise ValueError(f"{test_path} has the columns of {train_path} in another order")
     if y_train is not None and y_test is not None:
         if y_train.dtype.kind != y_test.dtype.kind:
             raise ValueError(
@@ -113,7 +114,14 @@ def read_split(
     return X_train, y_train, X_test, y_test
 
 
-def _read(path: Path, options: Options) -> Dataset:
+def _read(path: str | PathLike[str], options: Options) -> Dataset:
+    try:
+        return _read_by_format(Path(path), options)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _read_by_format(path: Path, options: Options) -> Dataset:
     suffix = path.suffix.lower()
     if suffix in _REFUSALS:
         raise ValueError(_REFUSALS[suffix])

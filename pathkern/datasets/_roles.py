@@ -1,6 +1,7 @@
 """What each column of a table is for. Where the cells leave real doubt, the user is asked."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -33,7 +34,7 @@ def assign_roles(table: Table, options: Options, label_first: bool) -> Roles:
     """Follow the options, then the header, then the cells. `label_first` is the UCR convention."""
     roles = _given_roles(table, options)
     if options.label is None:
-        roles.label = _named_label(table, roles)
+        roles.label = _named_label(table, roles, options.regression)
     _find_ids_and_times(table, roles, options)
     wants_label = options.label is None and roles.label is None
     if roles.id is None:
@@ -63,14 +64,20 @@ def _free(table: Table, roles: Roles) -> list[int]:
     return [column for column in [*range(table.width - 1), table.last] if column not in taken]
 
 
+def _free_texts(table: Table, roles: Roles) -> list[int]:
+    taken = roles.taken
+    return [column for column in table.text_columns if column not in taken]
+
+
 def _named(table: Table, roles: Roles, keys: frozenset[str]) -> list[int]:
     return [i for i in _free(table, roles) if table.names and name_key(table.names[i]) in keys]
 
 
-def _named_label(table: Table, roles: Roles) -> int | None:
-    columns = _named(table, roles, _names.LABEL - {"y"})
+def _named_label(table: Table, roles: Roles, regression: bool) -> int | None:
+    columns = _named(table, roles, _names.LABEL)
     if not columns and not _named(table, roles, frozenset("xz")):  # else y is a coordinate
-        columns = _named(table, roles, frozenset("y"))
+        ys = _named(table, roles, frozenset("y"))
+        columns = [column for column in ys if regression or _are_whole(table.column(column))]
     if len(columns) > 1:
         raise ValueError(
             f"both {table.describe(columns[0])} and {table.describe(columns[1])} may be the "
@@ -95,25 +102,27 @@ def _find_ids_and_times(table: Table, roles: Roles, options: Options) -> None:
             f"{table.describe(roles.time)} holds times; if each row is a step, name the column "
             "that tells the sequences apart with id_column=, else leave it out with ignore="
         )
-    for column in _named(table, roles, _names.ID | _names.ROW_NUMBER | _names.TIME):
-        if options.ignore is None and column not in table.text_columns:
-            raise ValueError(
-                f"{table.describe(column)} does not seem to hold values; pass it as id_column= if "
-                "each row is a step, or as time_column=, label= or ignore= (ignore='none' keeps it)"
-            )
+    doubtful = _named(table, roles, _names.ID | _names.ROW_NUMBER | _names.TIME)
+    has_symbols = set(_named(table, roles, _names.SYMBOLS)) & set(table.text_columns)
+    if doubtful and not has_symbols and not is_none(options.ignore):
+        raise ValueError(
+            f"{table.describe(doubtful[0])} does not seem to hold values; pass it as id_column= if "
+            "each row is a step, or as time_column=, label= or ignore= (ignore='none' keeps it)"
+        )
 
 
 def _find_symbols(table: Table, roles: Roles, wants_label: bool, options: Options) -> None:
     """A table of symbols has one column of sequences, and at most labels and names beside it."""
     free = _free(table, roles)
-    texts = [column for column in table.text_columns if column in free]
+    texts = _free_texts(table, roles)
     named = [column for column in _named(table, roles, _names.SYMBOLS) if column in texts]
     if not texts or not (named or (len(free) <= 3 and len(free) - len(texts) <= wants_label)):
         return
     cells = {column: table.column(column) for column in named or texts}
     size = {column: sum(map(len, cells[column])) for column in cells}
     *shorter, longest = sorted(size, key=size.__getitem__)
-    if not named and len(texts) < len(free) and _repeats(cells[longest]):
+    is_like_labels = _repeats(cells[longest]) or size[longest] < 2 * len(table.rows)
+    if not named and len(texts) < len(free) and is_like_labels:
         return  # labels, beside sequences of one number
     if shorter and size[longest] < 2 * size[shorter[-1]]:
         raise ValueError(
@@ -134,66 +143,85 @@ def _find_symbols(table: Table, roles: Roles, wants_label: bool, options: Option
 
 
 def _guess_label(table: Table, roles: Roles, options: Options, label_first: bool) -> int | None:
-    free = _free(table, roles)
-    first, last = free[0], free[-1]
-    texts = [column for column in table.text_columns if column in free]
+    free, texts = _free(table, roles), _free_texts(table, roles)
     if texts:
-        if len(table.rows) > _FEW_ROWS and len(set(table.column(texts[0]))) == len(table.rows):
-            raise _doubt(table, texts[0], "differs on every row, so it may be names or labels")
+        if len(table.rows) > _FEW_ROWS and not _repeats(table.column(texts[0]), 0.99):
+            raise _doubt(table, texts[0], "has text that seldom repeats, so it may not be labels")
         return texts[0]
     if roles.id is not None:
-        ids = table.column(roles.id)
-        for column in free:
-            cells = table.column(column)
-            if len(set(cells)) > 1 and len(set(zip(ids, cells, strict=True))) == len(set(ids)):
-                raise _doubt(table, column, "is constant in each sequence, so it may be labels")
-        return None
-    if table.names:
-        stems = [re.sub(r"[-\d.,]", "", table.names[column]) for column in free]
-        for column, stem in ((first, stems[0]), (last, stems[-1])):
-            stands_out = stems.count(stem) == 1 and stems.count(stems[len(free) // 2]) > 1
-            if stands_out or (
-                _is_classes(table, column) and not _is_classes(table, free[len(free) // 2])
-            ):
-                raise _doubt(table, column, "is unlike the others, so it may be labels")
-        return None
-    if options.regression:
-        if label_first:
-            return first
-        raise _doubt(table, first, "may or may not be the targets")
+        _refuse_constant_channel(table, free, table.column(roles.id))
+    elif table.names:
+        _refuse_odd_column(table, free)
+    else:
+        _check_first_as_label(table, free, options, label_first)
+        return free[0]
+    return None
+
+
+def _refuse_constant_channel(table: Table, free: list[int], ids: list[str]) -> None:
+    firsts: dict[str, list[str]] = {}
+    constant = free
+    for name, row in zip(ids, table.rows.texts, strict=True):
+        cells = row.split("\t") + [""] * (table.width - 1 - row.count("\t"))
+        first = firsts.setdefault(name, cells)
+        if not (constant := [column for column in constant if cells[column] == first[column]]):
+            return
+    for column in constant:
+        if len({cells[column] for cells in firsts.values()}) > 1:
+            raise _doubt(table, column, "is constant in each sequence, so it may be labels")
+
+
+def _refuse_odd_column(table: Table, free: list[int]) -> None:
+    """Under a header that names no labels, an outer column may still hold them."""
+    stems = {column: re.sub(r"[-\d.,]", "", table.names[column]) for column in free}
+    counts = Counter(stems.values())
+    middle = free[len(free) // 2]
+    for column in (free[0], free[-1]):
+        odd_name = counts[stems[column]] == 1 < counts[stems[middle]]
+        if odd_name or (_is_classes(table, column) and not _is_classes(table, middle)):
+            raise _doubt(table, column, "is unlike the others, so it may be labels")
+
+
+def _check_first_as_label(table: Table, free: list[int], options: Options, ucr: bool) -> None:
+    """A bare table of numbers has its labels first, unless the cells speak against it."""
+    first, last = free[0], free[-1]
     cells = table.column(first)
-    if not _are_whole(cells):
-        raise _doubt(table, first, "has fractions, so it does not hold class labels")
     few = len(cells) <= _FEW_ROWS
     if _counts_rows(cells) and (not few or (len(free) > 2 and _is_classes(table, free[1], 1))):
         raise _doubt(table, first, "counts the rows, so it may be an index or labels")
-    if not (label_first or few):
-        if not _repeats(cells):
+    if options.regression:
+        if not ucr:
+            raise _doubt(table, first, "may or may not be the targets")
+    elif not _are_whole(cells):
+        raise _doubt(table, first, "has fractions, so it does not seem to hold class labels")
+    elif not few:
+        if not _repeats(cells, 0.99 if ucr else 0.75):
             raise _doubt(table, first, "seldom repeats, so it may be ids, values or labels")
-        if (
-            last != first
-            and _is_classes(table, last)
-            and (not 1 < len(set(cells)) < len(set(table.column(last))))
-        ):
+        is_rival = not ucr and last != first and _is_classes(table, last)
+        if is_rival and not 1 < len(set(cells)) < len(set(table.column(last))):
             raise _doubt(table, last, f"looks as much like labels as {table.describe(first)}")
-    return first
 
 
 def _check_values(table: Table, roles: Roles, options: Options) -> None:
+    for column in _free_texts(table, roles):
+        cells = table.column(column)
+        i = next(i for i, cell in enumerate(cells) if is_text(cell))
+        raise ValueError(
+            f"{table.place_in(column)(i)}: {cells[i][:40]!r} is not a number; "
+            "if the column is not values, pass it as label= or ignore="
+        )
     free = _free(table, roles)
-    for column in table.text_columns:
-        if column in free:
-            cells = table.column(column)
-            i = next(i for i, cell in enumerate(cells) if is_text(cell))
-            raise ValueError(
-                f"{table.place_in(column)(i)}: {cells[i][:40]!r} is not a number; "
-                "if the column is not values, pass it as label= or ignore="
-            )
-    unexplained = options.ignore is None and roles.id is None and free[:1] == [0]
-    if unexplained and len(table.rows) > _FEW_ROWS and _counts_rows(table.column(0)):
+    if not free or is_none(options.ignore) or len(table.rows) <= _FEW_ROWS:
+        return
+    if free[0] == 0 and _counts_rows(table.column(0)):
         raise ValueError(
             f"{table.describe(0)} counts the rows; "
             "pass ignore=0 if it is an index, or ignore='none' if it is values"
+        )
+    if roles.time is None and _counts_steps(Table(table.rows[:1000], []).column(free[0])):
+        raise ValueError(
+            f"{table.describe(free[0])} counts up and starts again; if each row is a step, "
+            "pass it as time_column= along with id_column=, else pass ignore='none'"
         )
 
 
@@ -233,3 +261,10 @@ def _counts_rows(cells: list[str]) -> bool:
         return False
     steps = [after - before for before, after in pairwise(map(_value, cells))]
     return set(steps) == {1} or (len(steps) > 8 and min(steps) > 0)
+
+
+def _counts_steps(cells: list[str]) -> bool:
+    """Whether the cells go 0, 1, 2, 0, 1, ... as the step numbers of a long table do."""
+    if cells[:3] not in (["0", "1", "2"], ["1", "2", "3"]) or cells.count(cells[0]) < 2:
+        return False
+    return all(b == cells[0] or _value(b) == _value(a) + 1 for a, b in pairwise(cells))

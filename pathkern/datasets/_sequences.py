@@ -1,7 +1,7 @@
 """The shapes in which every reader returns its sequences."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,15 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Sequences: TypeAlias = Floats | list[Floats] | list[str]
 Labels: TypeAlias = NDArray[Any] | None
-Dataset: TypeAlias = tuple[Sequences, Labels]
 Place: TypeAlias = Callable[[int], str]
 """Says where item i is in its file, for messages."""
+
+
+class Dataset(NamedTuple):
+    X: Sequences
+    y: Labels
+    columns: Sequence[str] = ()
+    """The names of the steps or channels, where a header gives them."""
 
 
 def collect(sequences: Floats | list[Floats], place: Place) -> Floats | list[Floats]:
@@ -19,13 +25,13 @@ def collect(sequences: Floats | list[Floats], place: Place) -> Floats | list[Flo
     if isinstance(sequences, np.ndarray) and not np.isnan(sequences[:, -1]).any():
         return np.ascontiguousarray(sequences[..., 0] if sequences.shape[2:] == (1,) else sequences)
     trimmed = []
-    for i, sequence in enumerate(sequences):
-        missing = np.isnan(sequence)
-        observed = np.flatnonzero(~(missing.all(axis=1) if missing.ndim == 2 else missing))
-        if not observed.size:
-            raise ValueError(f"{place(i)}: the sequence has no values")
-        steps = sequence[: observed[-1] + 1]
-        trimmed.append(steps[:, 0] if steps.shape[1:] == (1,) else steps)
+    for i, steps in enumerate(sequences):
+        if not len(steps) or np.isnan(steps.flat[-1]):
+            observed = np.nonzero(~np.isnan(steps))[0]
+            if not observed.size:
+                raise ValueError(f"{place(i)}: the sequence has no values")
+            steps = steps[: observed[-1] + 1]
+        trimmed.append(np.ascontiguousarray(steps[:, 0] if steps.shape[1:] == (1,) else steps))
     return np.array(trimmed) if len({len(steps) for steps in trimmed}) == 1 else trimmed
 
 

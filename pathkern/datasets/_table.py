@@ -12,13 +12,15 @@ from pathkern.datasets._numbers import (
     has_decimal_comma,
     is_numeral,
     is_text,
+    may_be_thousands,
     parse_block,
     parse_cells,
 )
 from pathkern.datasets._sequences import Floats, Place
 
-# What a column holds is judged on this many rows. Every cell is still checked when it is read.
+# What a column holds is judged on a sample. Every cell is still checked when it is read.
 _SAMPLE_ROWS = 25
+_SAMPLE_CHARACTERS = 100_000
 
 
 def split_cells(row: str) -> list[str]:
@@ -32,7 +34,8 @@ def name_key(name: str) -> str:
 
 def spread(rows: list[str]) -> list[str]:
     """A few rows, from the whole height of a table."""
-    return rows[:: max(1, len(rows) // _SAMPLE_ROWS)]
+    count = min(_SAMPLE_ROWS, 3 + _SAMPLE_CHARACTERS // (1 + len(rows[-1]))) if rows else 1
+    return rows[:: max(1, len(rows) // count)]
 
 
 @dataclass
@@ -102,6 +105,8 @@ class Table:
         )
 
     def column(self, column: int) -> list[str]:
+        if column == 0:
+            return [row.partition("\t")[0].strip() for row in self.rows.texts]
         if column == -1 or (column == self.last and not self.is_ragged):
             return [row[row.rfind("\t") + 1 :].strip() for row in self.rows.texts]
         return [
@@ -114,10 +119,8 @@ class Table:
         columns = [column for column in range(self.width) if column not in skipped]
         if not columns:
             raise ValueError("no column is left for the values; check separator= and label=")
-        if not self.is_ragged and self.decimal != ",":
-            block = parse_block(self.rows.texts, "\t", columns)
-            if block is not None:
-                return block
+        if (block := self._block(columns)) is not None:
+            return block
         decimal = self.decimal_mark(skipped)
 
         def parse(i: int) -> Floats:
@@ -128,6 +131,12 @@ class Table:
         values = [parse(i) for i in range(len(self.rows))]
         return values if self.is_ragged else np.array(values)
 
+    def _block(self, columns: list[int]) -> Floats | None:
+        rows = self.rows.texts
+        if self.decimal == ",":  # a point becomes something that no number has
+            rows = [row.replace(".", "'").replace(",", ".") for row in rows]
+        return None if self.is_ragged else parse_block(rows, "\t", columns)
+
     def decimal_mark(self, skipped: Collection[int] = ()) -> str:
         """A comma if any number has one that cannot be a thousands mark, else a point."""
         if self.decimal:
@@ -136,7 +145,7 @@ class Table:
         for i, row in enumerate(self.rows.texts):
             for column, cell in enumerate(split_cells(row) if "," in row else ()):
                 if column not in skipped and has_decimal_comma(cell):
-                    if not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
+                    if not may_be_thousands(cell):
                         self.decimal = ","
                         return ","
                     doubt = doubt or f"{self.place_in(column)(i)}: {cell!r}"

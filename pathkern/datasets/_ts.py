@@ -46,7 +46,7 @@ def read_ts(lines: Lines, options: Options) -> Dataset:
             lambda i: f"{cases.place(owners[i])}, channel {i - owners.searchsorted(owners[i])}",
         )
     _check_sizes(tags, counts, channels, cases)
-    return join_channels(channels, counts, cases.place), y
+    return Dataset(join_channels(channels, counts, cases.place), y)
 
 
 def _flag(tags: dict[str, list[str]], name: str) -> bool:
