@@ -241,6 +241,8 @@ def test_layouts(save, name, text, options, sequences, labels):
         ("a.csv", HEADED + "Total,1,2,3,4,5\n", "line 6.*summary row"),
         ("a.csv", "Rate,100\n" + each_line("c{}", BARE * 2), "line 1 may be a title"),
         ("a.csv", "a;1.234;0,5\nb;2;3\n", "line 1, column 1.*thousands"),
+        ("a.csv", "8,5\n" + BARE * 2, "line 1 may be a title"),
+        ("a.csv", each_line("{},0.5,a", "\n".join("804917352")), "ignore=0"),
         ("a.csv", "a;1.234;870\nb;2;3\n", "decimal='.'"),
         ("a.tsv", "a\t1,234\nb\t5\n", "line 1, column 1.*decimal=','"),
         ("a.csv", "0,5,1\n0,7,2\n0,3,1\n0,4,2\n", "column 2 looks as much like labels"),
@@ -263,6 +265,7 @@ def test_layouts(save, name, text, options, sequences, labels):
         ("a.ts", "@univariate true\n" + TS + "1:2:1\n", "header declares 1"),
         ("a.ts", "@timeStamps true\n" + TS + "(0,1),(0,2):1\n", "two values at one time"),
         ("a.arff", ARFF + "@data\n1,2\n3\n", "line 6: 1 values for 2"),
+        ("a.ts", "@timeStamps true\n" + TS + "(0,1)5:1\n", "line 5.*pairs"),
         ("a.arff", ARFF + "@data\n{0 1}\n", "sparse"),
         ("a.arff", ARFF + "@attribute c {u}\n@data\n1,2,u\n1,2,?\n", "line 7.*missing"),
         ("a.fasta", "ACGT\n", "must begin"),
@@ -349,12 +352,13 @@ def test_a_split_refuses_files_that_disagree(save):
 
 
 def test_long_numbers_are_exact_and_nearly_so_in_large_tables(tmp_path, monkeypatch):
-    values = np.random.default_rng(0).normal(size=(20, 9))
+    values = np.random.default_rng(0).normal(size=(200, 9))
     values[3, 4] = NAN
-    pd.DataFrame(values).assign(label=["a", "b"] * 10).to_csv(path := tmp_path / "a.csv")
+    path = tmp_path / "a.csv"
+    pd.DataFrame(values).assign(label=["a", "b"] * 100).to_csv(path, na_rep="NaN")
     assert_array_equal(read_dataset(path)[0], values)
     monkeypatch.setattr(_numbers, "_LARGE_BYTES", 0)
-    assert_allclose(read_dataset(path)[0], values, rtol=1e-12)
+    assert_allclose(read_dataset(path)[0], values, rtol=1e-15, atol=1e-15)
 
 
 def test_importing_the_readers_loads_nothing_heavy():

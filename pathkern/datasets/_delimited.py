@@ -25,13 +25,13 @@ _COMMENT = re.compile(r"\s*(#|%|//|;;)")
 def parse_table(lines: Lines, options: Options) -> Table:
     separator = options.separator or _find_separator(spread(lines.texts))
     separator = {"tab": "\t", "space": " "}.get(separator, separator)
-    rows = _to_tabs(lines, separator).without(r"\s*$")
+    rows = _to_tabs(lines, separator).without(str.isspace)
     if not rows:
         raise ValueError("every cell is empty")
     names, rows = _split_header(_trim_margins(rows), options.header)
     if not rows:
         raise ValueError("there is a header but no data; if it is data, pass header=False")
-    rows = rows.without(r"\s*# ") or rows
+    rows = rows.without(lambda row: "#" in row and row.lstrip().startswith("# ")) or rows
     decimal = options.decimal or (_semicolon_decimal(rows) if separator == ";" else None)
     table = Table(rows, names, decimal)
     if names and min(table.widths) == len(names) + 1:  # R gives row names no heading
@@ -83,15 +83,15 @@ def _to_tabs(lines: Lines, separator: str) -> Lines:
         return Lines(texts, lines.numbers)
     texts = [text.strip(" ") + "\n" for text in lines.texts]
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, start = Lines([], []), 0
+    rows, numbers, start = [], [], 0
     try:
         for cells in reader:
-            rows.texts.append("\t".join(" ".join(cell.split()) for cell in cells))
-            rows.numbers.append(lines.numbers[start])
+            rows.append("\t".join(" ".join(cell.split()) for cell in cells) or " ")
+            numbers.append(lines.numbers[start])
             start = reader.line_num
     except csv.Error as error:
         raise ValueError(f"{lines.place(start)}: a quoted cell cannot be read ({error})") from None
-    return rows
+    return Lines(rows, numbers)
 
 
 def _trim_margins(rows: Lines) -> Lines:
@@ -128,26 +128,27 @@ def _count_titles(rows: Lines, header: bool | None) -> int:
     body = [split_cells(row) for row in spread(rows.texts[len(rows) // 2 :])]
     width = median_high(sum(map(bool, cells)) for cells in body)
     spans = width - 1 if width > 3 else width
+    is_even = len(body) > 2 and all(len(cells) == width and all(cells) for cells in body)
     labels = {cell for cells in body for cell in (cells[0], cells[-1])}
     # "Rate,100" could be a short sequence, but not above a header or a column of numbers.
     top = next(cells for cells in map(_filled_cells, rows.texts) if len(cells) >= spans)
     notes_stand_out = all(map(is_text, top)) or all(is_numeral(cells[0]) for cells in body)
     for i, (row, following) in enumerate(pairwise(rows.texts)):
         cells = _filled_cells(row)
-        has_numbers = any(map(is_numeral, cells))
         if _COMMENT.match(row) and not any(map(is_numeral, cells[1:2])):
             # numpy.savetxt writes its header as the last comment.
             is_title = len(cells) != width or _COMMENT.match(following) is not None
             is_title = is_title or all(map(is_text, _filled_cells(following)))
+        elif len(cells) >= spans or cells[0] in labels:
+            is_title = False
         else:
-            is_title = len(cells) < spans and is_text(cells[0]) and cells[0] not in labels
-            if is_title and has_numbers and not notes_stand_out:
-                is_title = False
-                if header is None and len(body) > 2 and all(len(c) == width for c in body):
-                    raise ValueError(
-                        f"{rows.place(i)} may be a title or a short sequence; "
-                        "remove it, or pass header=False to keep it"
-                    )
+            is_title = is_text(cells[0]) and (notes_stand_out or not any(map(is_numeral, cells)))
+            is_padded = row.count("\t") + 1 == width
+            if is_even and not (is_title or is_padded) and header is None:
+                raise ValueError(
+                    f"{rows.place(i)} may be a title or a short sequence; "
+                    "remove it, or pass header=False to keep it"
+                )
         if not is_title:
             return i
     return len(rows) - 1

@@ -9,7 +9,7 @@ from pathkern.datasets._sequences import Dataset
 
 
 def read_fasta(lines: Lines, options: Options) -> Dataset:
-    lines = lines.without(r"\s*[;#]")
+    lines = lines.without(re.compile(r"\s*[;#]").match)
     starts = [i for i, text in enumerate(lines.texts) if text.lstrip().startswith(">")]
     if not starts or starts[0] > 0:
         raise ValueError("a FASTA file must begin with a '>' line")

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -72,18 +73,29 @@ def parse_block(rows: list[str], separator: str, columns: list[int] | None = Non
     return block if len(block) == len(rows) and not np.isinf(block).any() else None
 
 
+class _RowStream(io.TextIOBase):
+    """Rows as a file, without a second copy of them all."""
+
+    def __init__(self, rows: list[str]) -> None:
+        self._rows = iter(rows)
+
+    def read(self, size: int | None = -1) -> str:
+        return "\n".join([*islice(self._rows, 64), ""])
+
+
 def _parse_with_pandas(rows: list[str], separator: str, columns: list[int]) -> Floats:
     import pandas as pd
 
     frame = pd.read_csv(
-        io.BytesIO("\n".join(rows).encode()),
+        _RowStream(rows),
         sep=separator,
         header=None,
         usecols=columns,
         dtype=np.float64,
         quoting=csv.QUOTE_NONE,
+        na_filter=any("N" in row or "n" in row for row in rows),  # looking for NaN is slow
     )
-    return np.array(frame, dtype=np.float64, order="C")
+    return np.asarray(frame, dtype=np.float64)
 
 
 def parse_cells(cells: Sequence[str], place: Place, decimal: str = ".") -> Floats:

@@ -213,10 +213,10 @@ def _check_values(table: Table, roles: Roles, options: Options) -> None:
     free = _free(table, roles)
     if not free or is_none(options.ignore) or len(table.rows) <= _FEW_ROWS:
         return
-    if free[0] == 0 and _counts_rows(table.column(0)):
+    if free[0] == 0 and _is_index(table, free):
         raise ValueError(
-            f"{table.describe(0)} counts the rows; "
-            "pass ignore=0 if it is an index, or ignore='none' if it is values"
+            f"{table.describe(0)} looks like an index; "
+            "pass ignore=0 if it is one, or ignore='none' if it is values"
         )
     if roles.time is None and _counts_steps(Table(table.rows[:1000], []).column(free[0])):
         raise ValueError(
@@ -253,6 +253,14 @@ def _is_classes(table: Table, column: int, share: float = 0.5) -> bool:
         and _repeats(cells, share)
         and _are_whole(cells)
     )
+
+
+def _is_index(table: Table, free: list[int]) -> bool:
+    """Whether column 0 counts the rows or, once they are shuffled, is whole beside fractions."""
+    cells = table.column(0)
+    is_key = len(set(cells)) == len(cells) and all(map(str.isdecimal, cells))
+    beside = [cell for column in free[1:2] for cell in table.column(column)] if is_key else []
+    return _counts_rows(cells) or (len(cells) > 8 and not _are_whole(beside))
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,7 @@ class Table:
     """Empty if there is no header."""
     decimal: str | None = None
     """None until the cells show which mark they use."""
+    _columns: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @cached_property
     def widths(self) -> list[int]:
@@ -105,13 +106,19 @@ class Table:
         )
 
     def column(self, column: int) -> list[str]:
-        if column == 0:
-            return [row.partition("\t")[0].strip() for row in self.rows.texts]
+        if column not in self._columns:
+            self._columns[column] = list(map(str.strip, self._cut(column)))
+        return self._columns[column]
+
+    def _cut(self, column: int) -> list[str]:
+        rows = self.rows.texts
         if column == -1 or (column == self.last and not self.is_ragged):
-            return [row[row.rfind("\t") + 1 :].strip() for row in self.rows.texts]
+            return [row[row.rfind("\t") + 1 :] for row in rows]
+        if column == 0 and not self.is_ragged:
+            return [row[: row.find("\t")] for row in rows]
         return [
-            row.split("\t", column + 1)[column].strip() if column < width else ""
-            for row, width in zip(self.rows.texts, self.widths, strict=True)
+            row.split("\t", column + 1)[column] if column < width else ""
+            for row, width in zip(rows, self.widths, strict=True)
         ]
 
     def numbers(self, skipped: Collection[int]) -> Floats | list[Floats]:

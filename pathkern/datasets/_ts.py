@@ -11,7 +11,8 @@ from pathkern.datasets._options import Options, is_none
 from pathkern.datasets._sequences import Dataset, Floats, join_channels
 from pathkern.datasets._times import rank_times
 
-_STAMPED_STEP = re.compile(r"\(([^(),]*),([^(),]*)\)")
+_PAIR = r"\s*+\([^(),]*+,[^(),]*+\)\s*+"
+_STAMPED_ROW = re.compile(rf"{_PAIR}(?:[,:]{_PAIR})*+")
 
 
 def read_ts(lines: Lines, options: Options) -> Dataset:
@@ -34,10 +35,9 @@ def read_ts(lines: Lines, options: Options) -> Dataset:
             if y.dtype.kind == "U" and (classes := tags["@classlabel"][1:]):
                 _check_classes(y.tolist(), classes, cases)
 
+    channels: Floats | list[Floats]
     if _flag(tags, "@timestamps"):
-        stamped = [_parse_stamped(row, cases.place(i)) for i, row in enumerate(rows)]
-        counts = [len(sequence) for sequence in stamped]
-        channels: Floats | list[Floats] = [channel for case in stamped for channel in case]
+        channels, counts = _parse_stamped(rows, cases)
     else:
         counts = [row.count(":") + 1 for row in rows]
         owners = np.repeat(np.arange(len(rows)), counts)
@@ -81,18 +81,30 @@ def _check_sizes(
                 )
 
 
-def _parse_stamped(row: str, place: str) -> list[Floats]:
-    """Channels of (time,value) pairs, aligned on all the times that any of them has."""
-    if stray := _STAMPED_STEP.sub("", row).strip(",: \t"):
-        raise ValueError(f"{place}: expected (time,value) pairs, not {stray[:40]!r}")
-    channels = [_STAMPED_STEP.findall(part) for part in re.split(r"(?<=\))\s*:", row)]
-    pairs = [pair for channel in channels for pair in channel]
-    if not pairs:
-        raise ValueError(f"{place}: the sequence has no values")
-    steps = rank_times([stamp.strip() for stamp, _ in pairs], lambda _: place)
-    owners = np.repeat(np.arange(len(channels)), [len(channel) for channel in channels])
-    if len(set(zip(owners, steps, strict=True))) < len(pairs):
-        raise ValueError(f"{place}: a channel has two values at one time")
-    aligned = np.full((len(channels), steps.max() + 1), np.nan)
-    aligned[owners, steps] = parse_cells([value for _, value in pairs], lambda _: place)
-    return list(aligned)
+def _parse_stamped(rows: list[str], cases: Lines) -> tuple[list[Floats], list[int]]:
+    """Channels of (time,value) pairs, aligned on all the times that their sequence has."""
+    cells: list[str] = []
+    sizes = []  # of each channel of each sequence
+    for i, row in enumerate(rows):
+        if not _STAMPED_ROW.fullmatch(row):
+            raise ValueError(f"{cases.place(i)}: expected (time,value) pairs")
+        parts = re.split(r"\)\s*:", row)
+        sizes.append([part.count("(") for part in parts])
+        cells += ",".join(parts).replace("(", "").replace(")", "").split(",")
+    ends = np.cumsum([sum(case) for case in sizes])
+
+    def place(pair: int) -> str:
+        return cases.place(int(ends.searchsorted(pair, side="right")))
+
+    ranks = np.split(rank_times(list(map(str.strip, cells[::2])), place), ends[:-1])
+    values = np.split(parse_cells(cells[1::2], place), ends[:-1])
+    channels: list[Floats] = []
+    for i, case in enumerate(sizes):
+        times, steps = np.unique(ranks[i], return_inverse=True)
+        slots = np.repeat(np.arange(len(case)), case) * len(times) + steps
+        if np.bincount(slots).max() > 1:
+            raise ValueError(f"{cases.place(i)}: a channel has two values at one time")
+        aligned = np.full((len(case), len(times)), np.nan)
+        aligned.flat[slots] = values[i]
+        channels.extend(aligned)
+    return channels, [len(case) for case in sizes]
