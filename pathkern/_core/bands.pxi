@@ -1,0 +1,104 @@
+# Which cells of a row count. Every band is symmetric in the two sequences.
+
+cdef enum BandKind:
+    EVERYWHERE, SAKOE_CHIBA, DIAGONALS, ITAKURA, WEIGHTY_FROM_END, WEIGHTY_FROM_BOTH_ENDS
+
+cdef dict BANDS = {
+    "everywhere": EVERYWHERE, "sakoe_chiba": SAKOE_CHIBA, "diagonals": DIAGONALS,
+    "itakura": ITAKURA, "weighty_from_end": WEIGHTY_FROM_END,
+    "weighty_from_both_ends": WEIGHTY_FROM_BOTH_ENDS,
+}
+
+
+cdef struct Span:
+    index start, stop
+
+
+cdef struct Band:
+    BandKind kind
+    index radius
+    double slope
+    const int64_t* weighty  # for each row of the path weights, the start and stop that matter
+
+
+cdef Band read_band(spec) except *:
+    cdef Band band
+    cdef const int64_t[:, ::1] weighty
+    band.kind, band.radius, band.slope = BANDS[spec.kind], spec.radius, spec.slope
+    band.weighty = NULL
+    if spec.weighty is not None:
+        weighty = spec.weighty
+        band.weighty = &weighty[0, 0]
+    return band
+
+
+cdef inline Span hull(Span a, Span b) noexcept nogil:
+    if a.start >= a.stop:
+        return b
+    if b.start >= b.stop:
+        return a
+    return Span(min(a.start, b.start), max(a.stop, b.stop))
+
+
+cdef inline Span overlap(Span a, Span b) noexcept nogil:
+    return Span(max(a.start, b.start), min(a.stop, b.stop))
+
+
+cdef inline Span mirrored(Span span, index n) noexcept nogil:
+    return Span(n - span.stop, n - span.start)
+
+
+cdef inline Span cone(double slope, index m, index n, index i) noexcept nogil:
+    """The j with n i <= slope m j and m j <= slope n i.
+
+    A quotient only guesses the ends. The products decide, as they do with the sequences swapped.
+    """
+    cdef double height = n * i
+    cdef index start = <index> (height / (slope * m))
+    cdef index last = <index> min(slope * height / m + 1, <double> n)
+    while height > slope * (m * start):
+        start += 1
+    while m * last > slope * height:
+        last -= 1
+    return Span(start, last + 1)
+
+
+cdef inline Span weighty_row(const Band* band, index n, index i) noexcept nogil:
+    return Span(band.weighty[2 * i], min(<index> band.weighty[2 * i + 1], n))
+
+
+cdef inline Span band_row(const Band* band, index m, index n, index i) noexcept nogil:
+    cdef Span span = Span(0, n)
+    if i >= m:
+        return Span(0, 0)
+    if band.kind == SAKOE_CHIBA:
+        span = Span(i - band.radius - max(0, m - n), i + band.radius + max(0, n - m) + 1)
+    elif band.kind == DIAGONALS:
+        span = Span(i - band.radius, i + band.radius + 1)
+    elif band.kind == ITAKURA:
+        span = overlap(cone(band.slope, m, n, i), mirrored(cone(band.slope, m, n, m - 1 - i), n))
+    elif band.kind != EVERYWHERE:
+        span = mirrored(weighty_row(band, n, m - 1 - i), n)
+        if band.kind == WEIGHTY_FROM_BOTH_ENDS:
+            span = hull(span, weighty_row(band, n, i))
+    span = overlap(span, Span(0, n))
+    return span if span.start < span.stop else Span(0, 0)
+
+
+cdef inline index band_width(const Band* band, index m, index n) noexcept nogil:
+    """Roughly, the cells in a row."""
+    cdef Span middle = band_row(band, m, n, m // 2)
+    return max(1, middle.stop - middle.start)
+
+
+def has_path(spec, index m, index n):
+    """Whether the band holds an alignment of m steps with n."""
+    cdef Band band = read_band(spec)
+    cdef Span span, above = Span(0, 0)
+    cdef index i
+    for i in range(m):
+        span = band_row(&band, m, n, i)
+        if span.start >= span.stop or span.start > above.stop:
+            return False
+        above = span
+    return above.stop == n

@@ -1,0 +1,135 @@
+# One pair in each lane. Nothing crosses lanes, and the pairs may differ in length.
+
+
+cdef int load_batch(
+    Sweep* sweep, Cell* kind, const Pair* pairs, index m, index n, bint banded
+) except -1 nogil:
+    """Transpose the second sequences and tabulate the band, unless the last batch has."""
+    cdef index lane, j, width = sweep.ground.width, parts = sizeof(Cell) // sizeof(Vec)
+    cdef index strips = (m + ROWS - 1) // ROWS
+    cdef bint longer = sweep.columns.size() < <size_t> (n * width), reshaped = False
+    if longer:
+        sweep.columns.resize(n * width)
+    if sweep.cells.size() < <size_t> ((n + 1) * parts):
+        sweep.cells.resize((n + 1) * parts)
+    for lane in range(LANES):
+        if pairs[lane].m != sweep.loaded[lane].m or pairs[lane].n != sweep.loaded[lane].n:
+            reshaped = True
+            set_steps(sweep, kind, lane, pairs[lane])
+        if pairs[lane].y != sweep.loaded[lane].y or longer:
+            # Past a lane's end any real step will do, since every formula accepts it.
+            for j in range(n if longer else pairs[lane].n):
+                put_step(
+                    sweep.columns.data() + j * width, 1, lane,
+                    pairs[lane].y + min(j, pairs[lane].n - 1) * width, width,
+                )
+        sweep.loaded[lane] = pairs[lane]
+    if banded and reshaped:
+        sweep.limit_table.resize(2 * ROWS * strips)
+        sweep.reaches.assign(strips, Reach(Span(0, 0), Span(0, n)))
+        for j in range(strips * ROWS):
+            for lane in range(LANES):
+                set_limits(
+                    &sweep.reaches[j // ROWS], &sweep.limit_table[j // ROWS * 2 * ROWS], lane,
+                    j % ROWS, band_row(&sweep.band, pairs[lane].m, pairs[lane].n, j), 0,
+                )
+    return 0
+
+
+cdef inline void gather_rows(Sweep* sweep, const Pair* pairs, index i) noexcept nogil:
+    cdef index lane, r, width = sweep.ground.width
+    for lane in range(LANES):
+        for r in range(ROWS):
+            put_step(
+                sweep.xs.data() + r, ROWS, lane,
+                pairs[lane].x + min(i + r, pairs[lane].m - 1) * width, width,
+            )
+
+
+cdef inline void widen(Cell* row, Span* valid, Span wanted) noexcept nogil:
+    """Make the row readable over `wanted`: outside `valid`, no path reaches it."""
+    cdef index j
+    for j in range(wanted.start, min(wanted.stop, valid.start)):
+        row[j] = no_path(row)
+    for j in range(max(wanted.start, valid.stop), wanted.stop):
+        row[j] = no_path(row)
+
+
+cdef int sweep_batch(
+    Sweep* sweep, Cell* kind, const Pair* pairs, const Vec* cutoff, double* out
+) except -1 nogil:
+    """Give each of LANES pairs its result. With a cutoff, DTW above it may come out as inf."""
+    cdef index lane, i, j, stop, m = 0, n = 0, shortest = pairs[0].m, width = sweep.ground.width
+    cdef bint shared = True, banded = Cell is PathCell or sweep.band.kind != EVERYWHERE
+    cdef Cell front[ROWS + 1]
+    cdef Span span, wanted, valid = Span(-1, 0)
+    for lane in range(LANES):
+        m, n = max(m, pairs[lane].m), max(n, pairs[lane].n)
+        shortest = min(shortest, pairs[lane].m)
+        shared = shared and pairs[lane].x == pairs[0].x
+        out[lane] = INFINITY if Cell is DtwCell else 0 if Cell is PathCell else -INFINITY
+    load_batch(sweep, kind, pairs, m, n, banded)
+    cdef Cell* row = <Cell*> sweep.cells.data() + 1
+    row[valid.start] = origin(sweep, kind)
+    sweep.lag = sweep.forward_kernel = splat(0)
+
+    for i in range(0, m, 4):
+        wanted = sweep.clear = Span(0, n)
+        if banded:
+            wanted, sweep.clear = sweep.reaches[i // ROWS].counted, sweep.reaches[i // ROWS].clear
+            sweep.limits = &sweep.limit_table[2 * i]
+        span = wanted
+        if cutoff != NULL:
+            span = overlap(wanted, Span(valid.start, valid.stop + ROWS))
+        if shared:
+            splat_rows(sweep.xs.data(), pairs[0].x, i, m, width)
+        else:
+            gather_rows(sweep, pairs, i)
+        sweep.row = splat(i)
+        widen(row, &valid, Span(span.start - 1, span.stop))
+        front[0] = front[1] = front[2] = front[3] = no_path(kind)
+        front[CORNER] = row[span.start - 1]
+
+        j = span.start
+        while j < span.stop:
+            stop = span.stop
+            for lane in range(LANES if i + ROWS >= shortest else 0):  # halt where a pair ends
+                if i < pairs[lane].m <= i + ROWS and j < pairs[lane].n < stop:
+                    stop = pairs[lane].n
+            advance(sweep, front, row + j, &sweep.columns[j * width], j, stop)
+            for lane in range(LANES if i + ROWS >= shortest else 0):
+                if i < pairs[lane].m <= i + ROWS and pairs[lane].n == stop:
+                    out[lane] = result(sweep, &front[pairs[lane].m - 1 - i], lane, pairs[lane])
+            j = stop
+            if Cell is DtwCell:
+                if cutoff != NULL and j == span.stop and still_promising(front, cutoff[0]):
+                    span.stop = min(j + 2 * ROWS, wanted.stop)
+                    widen(row, &valid, Span(j, span.stop))
+        valid = span
+        if Cell is DtwCell:
+            if cutoff != NULL:
+                valid = promising_part(row, span, cutoff[0])
+                if valid.start >= valid.stop:
+                    break
+        poll(sweep)
+
+    if Cell is PathCell:
+        for lane in range(LANES if sweep.both_ways else 0):
+            out[lane] = (out[lane] + lanes_of(&sweep.forward_kernel)[lane]) / 2
+    return 0
+
+
+cdef inline bint still_promising(const DtwCell* front, Vec cutoff) noexcept nogil:
+    return any_at_most(
+        minimum(minimum(front[0].cost, front[1].cost), minimum(front[2].cost, front[3].cost)),
+        cutoff,
+    )
+
+
+cdef inline Span promising_part(const DtwCell* row, Span span, Vec cutoff) noexcept nogil:
+    """Costs only grow along a path, so cells above the cutoff in every lane lead nowhere."""
+    while span.start < span.stop and not any_at_most(row[span.start].cost, cutoff):
+        span.start += 1
+    while span.start < span.stop and not any_at_most(row[span.stop - 1].cost, cutoff):
+        span.stop -= 1
+    return span

@@ -1,0 +1,188 @@
+# What two steps are worth: a cost or a ground kernel, for ROWS steps against many.
+#
+# A step is `width` numbers: `dims` coordinates, then whatever its formula has computed ahead.
+# Rows lie as xs[number * ROWS + row], columns as ys[column * width + number], and the results
+# as out[column * ROWS + row].
+
+cdef enum Formula:
+    SQUARED_DISTANCE, MISMATCH, TABLE, DELTA, GAUSSIAN, LAPLACIAN, POLYNOMIAL, WAVELET,
+    PRODUCT_CHEBYSHEV, GENERALIZED_CHEBYSHEV, SECOND_KIND_CHEBYSHEV, MODIFIED_CHEBYSHEV
+
+cdef dict FORMULAS = {
+    "squared_distance": SQUARED_DISTANCE, "mismatch": MISMATCH, "table": TABLE, "delta": DELTA,
+    "gaussian": GAUSSIAN, "laplacian": LAPLACIAN, "polynomial": POLYNOMIAL, "wavelet": WAVELET,
+    "product_chebyshev": PRODUCT_CHEBYSHEV, "generalized_chebyshev": GENERALIZED_CHEBYSHEV,
+    "second_kind_chebyshev": SECOND_KIND_CHEBYSHEV, "modified_chebyshev": MODIFIED_CHEBYSHEV,
+}
+
+cdef enum Term:
+    SQUARES, SCALED_SQUARES, SCALED_GAPS, PRODUCTS
+
+
+cdef struct Ground:
+    Formula formula
+    index width, dims, order
+    real rate    # of the exponential, in base 2
+    real corner  # Chebyshev: <x, x> at a corner of the cube
+    bint as_cost  # k(x, x) + k(y, y) - 2 k(x, y), with k(x, x) last in each step
+    const real* scales  # if any, they multiply each coordinate's difference
+    const real* table
+    index table_first, table_width
+
+
+cdef Ground read_ground(spec, index width) except *:
+    cdef Ground ground
+    cdef const real[::1] scales
+    ground.formula = FORMULAS[spec.formula]
+    ground.width, ground.dims, ground.order = width, spec.dims, spec.order
+    ground.rate = <double> spec.rate / M_LN2
+    ground.corner, ground.as_cost = spec.corner, spec.as_cost
+    ground.scales = ground.table = <const real*> NULL
+    ground.table_first = ground.table_width = 0
+    if spec.scales is not None:
+        scales = spec.scales
+        ground.scales = &scales[0]
+    if spec.table is not None:
+        point_at_table(&ground, spec.table, 0)
+    return ground
+
+
+cdef void point_at_table(Ground* ground, const real[:, ::1] table, index first) noexcept:
+    """The caller keeps `table` alive. Its row 0 is that of code `first`."""
+    ground.table, ground.table_first, ground.table_width = &table[0, 0], first, table.shape[1]
+
+
+cdef inline Vec add_term(Term term, Vec total, Vec x, Vec y, real scale) noexcept nogil:
+    if term == PRODUCTS:
+        return total + x * y
+    cdef Vec gap = (x - y) * scale
+    return total + (absolute(gap) if term == SCALED_GAPS else gap * gap)
+
+
+cdef inline void sum_terms(
+    Term term, index dims, const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
+) noexcept nogil:
+    cdef Vec sum0, sum1, sum2, sum3, y
+    cdef index j, c, width = ground.width
+    cdef const real* scales = ground.scales
+    cdef real scale
+    for j in range(count):
+        sum0 = sum1 = sum2 = sum3 = splat(-0.0)  # the one value that adds away to nothing
+        for c in range(dims):
+            y = ys[j * width + c]
+            scale = scales[c] if term in (SCALED_SQUARES, SCALED_GAPS) else 1
+            sum0 = add_term(term, sum0, xs[c * ROWS], y, scale)
+            sum1 = add_term(term, sum1, xs[c * ROWS + 1], y, scale)
+            sum2 = add_term(term, sum2, xs[c * ROWS + 2], y, scale)
+            sum3 = add_term(term, sum3, xs[c * ROWS + 3], y, scale)
+        out[j * ROWS], out[j * ROWS + 1] = sum0, sum1
+        out[j * ROWS + 2], out[j * ROWS + 3] = sum2, sum3
+
+
+cdef void look_up(
+    const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
+) noexcept nogil:
+    cdef const real* rows[LANES]
+    cdef const real* codes
+    cdef real* values
+    cdef index r, j, lane
+    for r in range(ROWS):
+        for lane in range(LANES):
+            rows[lane] = ground.table + ground.table_width * (
+                <index> lanes_of(xs + r)[lane] - ground.table_first
+            )
+        for j in range(count):
+            codes, values = lanes_of(ys + j), lanes_of(out + j * ROWS + r)
+            for lane in range(LANES):
+                values[lane] = rows[lane][<index> codes[lane]]
+
+
+cdef void compare_steps(
+    const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
+) noexcept nogil:
+    """The first half of a formula: a distance or an inner product over the coordinates."""
+    cdef Formula formula = ground.formula
+    if formula == TABLE:
+        look_up(ground, xs, ys, count, out)
+    elif formula == LAPLACIAN:
+        sum_terms(SCALED_GAPS, ground.dims, ground, xs, ys, count, out)
+    elif formula not in (SQUARED_DISTANCE, MISMATCH, DELTA, GAUSSIAN, WAVELET):
+        sum_terms(PRODUCTS, ground.dims, ground, xs, ys, count, out)
+    elif ground.scales != NULL:
+        sum_terms(SCALED_SQUARES, ground.dims, ground, xs, ys, count, out)
+    elif ground.dims == 1:
+        sum_terms(SQUARES, 1, ground, xs, ys, count, out)
+    else:
+        sum_terms(SQUARES, ground.dims, ground, xs, ys, count, out)
+
+
+cdef inline Vec power(Vec base, index order) noexcept nogil:
+    cdef Vec value = splat(1)
+    while order:
+        if order & 1:
+            value = value * base
+        base = base * base
+        order >>= 1
+    return value
+
+
+cdef inline Vec cosines(index dims, const Vec* x, const Vec* y) noexcept nogil:
+    """The product over k of cos(x_k - y_k), from each coordinate's cosine and sine."""
+    cdef Vec value = splat(1)
+    cdef index k
+    for k in range(dims):
+        value = value * (x[k * ROWS] * y[k] + x[(dims + k) * ROWS] * y[dims + k])
+    return value
+
+
+cdef void finish_steps(
+    const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
+) noexcept nogil:
+    """The second half of a formula, in place."""
+    cdef Formula formula = ground.formula
+    cdef index k, dims = ground.dims, width = ground.width, last = ground.width - 1
+    cdef Vec rate = splat(ground.rate), one = splat(1)
+    if formula == MISMATCH:
+        for k in range(count * ROWS):
+            out[k] = minimum(out[k], one)
+    elif formula == DELTA:
+        for k in range(count * ROWS):
+            out[k] = one - minimum(out[k], one)
+    elif formula in (GAUSSIAN, LAPLACIAN, WAVELET):
+        for k in range(count * ROWS):
+            out[k] = decay(out[k] * rate)
+        if formula == WAVELET:
+            for k in range(count * ROWS):
+                out[k] = out[k] * cosines(
+                    dims, xs + dims * ROWS + k % ROWS, ys + k // ROWS * width + dims
+                )
+    elif formula == POLYNOMIAL:
+        for k in range(count * ROWS):
+            out[k] = power(out[k], ground.order)
+    elif formula == PRODUCT_CHEBYSHEV:
+        product_chebyshev(ground, xs, ys, count, out)
+    elif formula in (GENERALIZED_CHEBYSHEV, SECOND_KIND_CHEBYSHEV, MODIFIED_CHEBYSHEV):
+        vector_chebyshev(ground, xs + dims * ROWS, ys + dims, count, out)
+    if ground.as_cost:
+        for k in range(count * ROWS):
+            out[k] = maximum(
+                xs[last * ROWS + k % ROWS] + ys[k // ROWS * width + last] - out[k] * 2.0, splat(0)
+            )
+
+
+cdef inline void put_step(
+    Vec* target, index stride, index lane, const real* step, index width
+) noexcept nogil:
+    cdef index c
+    for c in range(width):
+        lanes_of(target + c * stride)[lane] = step[c]
+
+
+cdef inline void splat_rows(
+    Vec* xs, const real* steps, index first, index length, index width
+) noexcept nogil:
+    """Every lane gets the ROWS steps from `first`; past the end, the last step again."""
+    cdef index r, c
+    for r in range(ROWS):
+        for c in range(width):
+            xs[c * ROWS + r] = splat(steps[min(first + r, length - 1) * width + c])

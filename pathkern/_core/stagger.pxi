@@ -1,0 +1,119 @@
+# One pair across all lanes. Each lane takes the next ROWS rows and runs `lag` columns behind
+# the lane before it, so the row that one lane leaves is the row that the next one needs.
+
+cdef enum:
+    PASS_ROWS = LANES * ROWS
+    LONGEST_LAG = 32
+
+
+cdef inline index best_lag(index width) noexcept nogil:
+    """A long lag idles lanes at both ends of a row; a short one interrupts them often."""
+    return max(1, min(<index> LONGEST_LAG, <index> sqrt(4.0 * width / LANES)))
+
+
+cdef inline void read_cell(Cell* cell, const real* row, Span valid, index j) noexcept nogil:
+    """Shift column j of the stored row into lane 0."""
+    cdef Cell nothing = no_path(cell)
+    cdef index p, parts = sizeof(Cell) // sizeof(Vec)
+    for p in range(parts):
+        (<Vec*> cell)[p] = shift_in(
+            row[j * parts + p] if valid.start <= j < valid.stop
+            else lanes_of(<Vec*> &nothing + p)[0],
+            (<Vec*> cell)[p],
+        )
+
+
+cdef inline void write_cell(const Cell* cell, real* row, index j) noexcept nogil:
+    """Store the last lane as column j."""
+    cdef index p, parts = sizeof(Cell) // sizeof(Vec)
+    for p in range(parts):
+        row[j * parts + p] = lanes_of(<const Vec*> cell + p)[LANES - 1]
+
+
+cdef Span load_pass(Sweep* sweep, Pair pair, index i, index lag, Vec* limits) noexcept nogil:
+    """Set up the rows from i, and return the columns that any of them counts."""
+    cdef Reach reach = Reach(Span(0, 0), Span(0, pair.n + LANES * lag))
+    cdef index lane, r, row, width = sweep.ground.width
+    for lane in range(LANES):
+        lanes_of(&sweep.row)[lane], lanes_of(&sweep.lag)[lane] = i + lane * ROWS, lane * lag
+        for r in range(ROWS):
+            row = i + lane * ROWS + r
+            put_step(sweep.xs.data() + r, ROWS, lane, pair.x + min(row, pair.m - 1) * width, width)
+            set_limits(
+                &reach, limits, lane, r, band_row(&sweep.band, pair.m, pair.n, row), lane * lag
+            )
+    sweep.limits, sweep.clear = limits, reach.clear
+    return reach.counted
+
+
+cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogil:
+    cdef index width = sweep.ground.width, parts = sizeof(Cell) // sizeof(Vec)
+    cdef index lag = best_lag(band_width(&sweep.band, pair.m, pair.n))
+    cdef index delay = (LANES - 1) * lag, i = 0, j, k, c, lane, count, stop
+    cdef Cell front[ROWS + 1]
+    cdef Cell above[LONGEST_LAG]
+    cdef Vec limits[2 * ROWS]
+    cdef Span span, valid = Span(-1, 0)
+    cdef const real* step
+    cdef double value = INFINITY if Cell is DtwCell else 0 if Cell is PathCell else -INFINITY
+
+    for lane in range(LANES):
+        set_steps(sweep, kind, lane, pair)
+        sweep.loaded[lane] = Pair(NULL, NULL, 0, 0)
+    sweep.columns.resize(lag * width)
+    sweep.last_row.resize((pair.n + 1) * parts)
+    cdef Vec* ys = sweep.columns.data()
+    cdef real* row = sweep.last_row.data() + parts
+    front[CORNER] = origin(sweep, kind)
+    write_cell(&front[CORNER], row, -1)
+    sweep.forward_kernel = splat(0)
+
+    while i < pair.m:
+        if i == sweep.next_visit:
+            visit(sweep, i, row, valid)
+        span = load_pass(sweep, pair, i, lag, limits)
+        lane = min(<index> LANES, (pair.m - i + ROWS - 1) // ROWS) - 1  # the last one in use
+        stop = span.stop + lane * lag if span.start < span.stop else span.start
+        if Cell is not PathCell and sweep.band.kind == EVERYWHERE:
+            sweep.clear = Span(0, stop)  # what lies outside the pair never flows into it
+        front[0] = front[1] = front[2] = front[3] = front[CORNER] = no_path(kind)
+        read_cell(&front[CORNER], row, valid, span.start - 1)
+        for k in range(lag):
+            above[k] = no_path(kind)
+            for c in range(width):
+                ys[k * width + c] = splat(pair.y[c])
+
+        j = span.start
+        while j < stop:
+            count = min(lag, stop - j)
+            for k in range(count):
+                read_cell(&above[k], row, valid, j + k)
+                step = pair.y + min(j + k, pair.n - 1) * width
+                for c in range(width):
+                    ys[k * width + c] = shift_in(step[c], ys[k * width + c])
+            advance(sweep, front, above, ys, j, j + count)
+            for k in range(count if j - delay >= span.start else 0):
+                write_cell(&above[k], row, j + k - delay)
+            j += count
+            poll(sweep)
+        valid = span
+        i += PASS_ROWS
+
+    if span.start < span.stop == pair.n:
+        value = result(sweep, &front[(pair.m - 1) % ROWS], lane, pair)
+    if Cell is PathCell and sweep.both_ways:
+        for lane in range(LANES):
+            value += lanes_of(&sweep.forward_kernel)[lane]
+        value /= 2
+    return value
+
+
+cdef int visit(Sweep* sweep, index i, const real* row, Span valid) except -1 with gil:
+    """Between passes, show Python the row above row i, or ask it for the next rows of a table."""
+    sweep.next_visit += sweep.visit_every
+    if hasattr(<object> sweep.hooks, "table_rows"):
+        point_at_table(&sweep.ground, call_hook(sweep, "table_rows", (i, sweep.next_visit)), i)
+    else:
+        size = max(0, valid.stop - valid.start) * sizeof(real)
+        call_hook(sweep, "keep_row", (valid.start, (<const char*> (row + valid.start))[:size]))
+    return 0

@@ -1,0 +1,111 @@
+"""The path kernel as an inner product: K(s, t) = <Lᵀ Φ(s), Lᵀ Φ(t)>, where ω = L Lᵀ."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from pathkern._engine.backend import core
+from pathkern._engine.path_weights import PathWeights
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.feature_maps import FeatureMap, feature_budget
+from pathkern._engine.step_features import principal_axes
+from pathkern._engine.sweeps import Sweeper
+from pathkern._engine.types import Array
+
+LONGEST = 4096  # L is a square of the length
+
+
+@dataclass(frozen=True)
+class PathBasis:
+    """The columns of L that matter, for sequences read forward and in reverse."""
+
+    weights: PathWeights
+    length: int
+    forward_axes: Array
+    reverse_axes: Array
+    forward: Array
+    reverse: Array
+
+    @property
+    def rank(self) -> int:
+        return self.forward.shape[1]
+
+    def for_length(self, m: int) -> Array:
+        """(m, rank): its products with its like are the weights, over λ^(m - 1) for each side."""
+        forward, reverse = self.forward[:m], self.reverse[:m]
+        if m > self.length:
+            factor = self.weights.tamed.factor(m, self.length)
+            forward, reverse = factor @ self.forward_axes, factor @ self.reverse_axes
+        fading = self.weights.fading(m)
+        return forward * fading + (reverse * fading)[::-1]
+
+
+@lru_cache(maxsize=4)
+def path_basis(weights: PathWeights, length: int, ragged: bool, accuracy: str) -> PathBasis:
+    """A basis for sequences of this length or, if `ragged`, of any length up to it.
+
+    `accuracy` says what must survive: the products of such sequences under a ground kernel in
+    [0, 1] ("among"), also their products with any other sequence ("lasting"), or all of L ("all").
+    """
+    factor = weights.tamed.factor(length, length)
+    rows = factor if ragged else factor * weights.fading(length)
+    together = weights.invariant and not ragged  # then both directions share most of their span
+    if together:
+        rows = np.hstack([rows, rows[::-1]]) / math.sqrt(2)
+    # What is dropped changes a value by at most tolerance² × length, and K(s, s) >= trace ω.
+    scale = math.sqrt(np.einsum("ij,ij", rows, rows) / length)
+    if accuracy == "all":
+        axes = np.linalg.qr(rows.T)[0] if together else np.eye(length)
+    else:
+        axes = principal_axes(rows, scale * (4e-7 if accuracy == "among" else 1e-12))
+    if together:
+        forward, reverse = np.split(axes / math.sqrt(2), 2)
+    elif weights.invariant:
+        forward, reverse = np.split(np.kron(np.eye(2), axes) / math.sqrt(2), 2)
+    else:
+        forward, reverse = axes, np.zeros_like(axes)
+    return PathBasis(weights, length, forward, reverse, factor @ forward, factor @ reverse)
+
+
+@dataclass(frozen=True)
+class PathFeatures:
+    basis: PathBasis
+    steps: FeatureMap
+
+    @property
+    def size(self) -> int:
+        return self.basis.rank * self.steps.size
+
+    def __call__(self, data: Sequences) -> Array:
+        features = np.empty((len(data), self.size))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for which, steps in data.with_values(self.steps(data.steps())).by_length():
+                projected = self.basis.for_length(steps.shape[1]).T @ steps
+                features[which] = projected.reshape(len(which), -1)
+        return features
+
+
+def direct_seconds(sweeper: Sweeper) -> float:
+    """A rough time for the direct sum. Only its ratio to `feature_seconds` matters."""
+    a, b, steps = sweeper.a, sweeper.b, sweeper.steps
+    cells = len(a.values) * len(b.values) / (2 if b is a else 1)
+    if sweeper.band.weighty is not None:
+        cells *= min(1, 10 / math.sqrt(b.longest))
+    light = steps.ground.formula in ("delta", "polynomial")
+    lane_seconds = (2.5e-9 if light else 5e-9) + 0.4e-9 * steps.x.shape[1]
+    return cells * lane_seconds / core(sweeper.dtype.itemsize).lanes
+
+
+def feature_seconds(weights: PathWeights, a: Sequences, b: Sequences, step_size: int) -> float:
+    length, ragged = max(a.longest, b.longest), a.ragged or b.ragged or a.longest != b.longest
+    rank = min(length, 5.5 * math.sqrt(length) * math.sqrt(0.3 / max(weights.c_hv, 1e-9)))
+    rank *= (2 if ragged else 1.35) if weights.invariant else 1
+    size, count = rank * step_size, len(a) + len(b) * (b is not a)
+    multiply_add = 3e-11
+    set_up = 1e-3 + 30 * length**2 * rank * multiply_add
+    transform = length * step_size * (2e-9 + (rank + step_size) * multiply_add) + 3e-9 * size
+    repeats = max(1, count * size * 8 / feature_budget())  # when features do not all fit
+    pairs = len(a) * len(b) / (2 if b is a else 1)
+    return set_up + count * transform * repeats + pairs * size * multiply_add

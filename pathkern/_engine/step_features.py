@@ -1,0 +1,156 @@
+"""Finite features whose inner products are a ground kernel, on the steps that they were fit to."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.steps import Steps
+from pathkern._engine.types import Array, Ground
+
+MOST_FEATURES = 4096  # of one step
+
+
+def principal_axes(matrix: Array, tolerance: float) -> Array:
+    """Orthonormal columns that span the rows, except for singular values below `tolerance`."""
+    rng, size = np.random.default_rng(0), 16 + 11 * math.isqrt(len(matrix))
+    while 1.5 * size < min(matrix.shape):  # sketch first, if the rank may be low
+        span = np.linalg.qr(matrix.T @ rng.standard_normal((len(matrix), size)))[0]
+        _, values, axes = np.linalg.svd(matrix @ span, full_matrices=False)
+        if values[-16] < tolerance:
+            return span @ axes[values >= tolerance].T
+        size *= 2
+    _, values, axes = np.linalg.svd(matrix, full_matrices=False)
+    return axes[values >= tolerance].T
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """One channel's Gaussian as a sum over evenly spaced points u of φ_u(x) φ_u(y).
+
+    φ_u(x) = (2/π)^(1/4) sqrt(h/σ) exp(-(x - u)²/σ²). With a spacing h of 3σ/8 and points that
+    reach 4σ past the data, the sum is off by 2e-15. Points far from all data are left out.
+    """
+
+    points: Array
+    sigma: float
+    axes: Array
+    """From φ to fewer features; it carries φ's constant factor."""
+
+    @classmethod
+    def over(cls, values: Array, sigma: float, lasting: bool) -> "Lattice | None":
+        """`lasting` features also meet values that were not fitted."""
+        if not (1e-100 < sigma < 1e100 and np.abs(values).max() < 2.0**40 * sigma):
+            return None
+        mantissa, exponent = math.frexp(0.375 * sigma)
+        spacing = math.ldexp(math.floor(64 * mantissa), exponent - 6)  # its multiples are exact
+        first, last = math.floor(values.min() / spacing), math.floor(values.max() / spacing)
+        if last - first < 256:
+            margin = (last - first) // 4 if lasting else 0
+            cells = np.arange(first - margin, last + margin + 1)
+        else:
+            cells = np.unique(np.floor(values / spacing))
+        if len(cells) > 512:
+            return None
+        reach = math.ceil(4 * sigma / spacing)
+        points = np.unique(cells[:, None] + np.arange(-reach, reach + 2))[:, None] * spacing
+        if len(points) > 1024:
+            return None
+        height = (2 / math.pi) ** 0.25 * math.sqrt(spacing / sigma)
+        # φ over a long run of cells is pinned down by a few probes in each; a lone cell needs many.
+        run = len(cells) > 16 and np.ptp(cells) < len(cells)
+        probes = (cells[:, None] + np.linspace(0, 1, 6 if run else 24)).reshape(-1, 1) * spacing
+        axes = principal_axes(height * _bumps(probes, points, sigma), 1e-13 if lasting else 1e-7)
+        return cls(points, sigma, height * axes)
+
+    def __call__(self, values: Array) -> Array:
+        return _bumps(np.ascontiguousarray(values), self.points, self.sigma) @ self.axes
+
+
+def _bumps(values: Array, points: Array, sigma: float) -> Array:
+    steps = Steps(Ground("gaussian", rate=sigma**-2), values, points)
+    return steps.matrix(slice(None), slice(None))
+
+
+@dataclass(frozen=True)
+class GaussianFeatures:
+    """The Gaussian is a product over channels, so its features are products of theirs."""
+
+    lattices: list[Lattice]
+
+    @classmethod
+    def over(
+        cls, data: Sequences, sigma: float | Array, lasting: bool
+    ) -> "GaussianFeatures | None":
+        if data.channels > 2:
+            return None
+        widths = np.broadcast_to(sigma, data.channels)
+        lattices = [Lattice.over(data.values[:, c], widths[c], lasting) for c in range(len(widths))]
+        features = cls([lattice for lattice in lattices if lattice])
+        return features if all(lattices) and features.size <= MOST_FEATURES else None
+
+    @property
+    def size(self) -> int:
+        return math.prod(lattice.axes.shape[1] for lattice in self.lattices)
+
+    def __call__(self, data: Sequences) -> Array:
+        features = self.lattices[0](data.values[:, :1])
+        for c, lattice in enumerate(self.lattices[1:], 1):
+            other = lattice(data.values[:, c : c + 1])
+            features = (features[:, :, None] * other[:, None, :]).reshape(len(features), -1)
+        return features
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """The linear kernel's features."""
+
+    size: int
+
+    def __call__(self, data: Sequences) -> Array:
+        return data.values
+
+
+@dataclass(frozen=True)
+class Monomials:
+    """The features of ((<x, y> + 1) / β) ** order, by the multinomial theorem."""
+
+    channels: int
+    order: int
+    beta: float
+
+    @property
+    def size(self) -> int:
+        return math.comb(self.channels + self.order, self.order)
+
+    def bases(self, values: Array) -> Array:
+        """Rows whose inner products are what the kernel raises to its order."""
+        return np.column_stack([values, np.ones(len(values))]) / math.sqrt(self.beta)
+
+    def __call__(self, data: Sequences) -> Array:
+        x, features = self.bases(data.values), []
+        for term in combinations_with_replacement(range(self.channels + 1), self.order):
+            ways = math.factorial(self.order) // math.prod(
+                math.factorial(term.count(c)) for c in set(term)
+            )
+            features.append(math.sqrt(ways) * x[:, term].prod(axis=1))
+        return np.column_stack(features)
+
+
+@dataclass(frozen=True)
+class SymbolFeatures:
+    """One row of features for each known symbol, and zeros for any other."""
+
+    alphabet: tuple[Hashable, ...]
+    rows: Array
+
+    @property
+    def size(self) -> int:
+        return self.rows.shape[1]
+
+    def __call__(self, data: Sequences) -> Array:
+        codes = data.as_symbols().recoded(self.alphabet).values[:, 0].astype(np.int64)
+        return np.vstack([self.rows, np.zeros(self.size)]).take(codes, axis=0, mode="clip")

@@ -1,0 +1,51 @@
+"""Shared type names, and the plain descriptions that the compiled core reads."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Indices = NDArray[np.int64]
+Check = Callable[[], None]
+"""Raises if the job has been cancelled."""
+
+
+class RangeError(OverflowError, ValueError):
+    """A value is too large for floating point."""
+
+
+class Ground(NamedTuple):
+    """A formula between two steps; see `_core/grounds.pxi`."""
+
+    formula: str
+    dims: int = 1
+    order: int = 0
+    rate: float = 0.0
+    corner: float = 0.0
+    as_cost: bool = False
+    scales: Array | None = None
+    table: Array | None = None
+
+
+class Band(NamedTuple):
+    """The cells that count; see `_core/bands.pxi`."""
+
+    kind: str = "everywhere"
+    radius: int = 0
+    slope: float = 0.0
+    weighty: Indices | None = None
+
+
+class Rule(NamedTuple):
+    """A cell rule ("dtw", "gak", "wide_gak" or "path") and its constants; see `_core/strip.pxi`."""
+
+    name: str
+    rate: float = 0.0
+    cuturi: bool = False
+    taper: float = 0.0
+    c_hv: float = 0.0
+    c_d: float = 0.0
+    damping: float = 0.0
+    both_ways: bool = False

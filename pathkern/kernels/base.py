@@ -1,0 +1,168 @@
+"""What every kernel shares: checking input, fitting, and matrices from tiles."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from pathkern._engine.feature_maps import FeatureMap
+from pathkern._engine.inputs import as_sequence, as_sequences
+from pathkern._engine.parameters import is_auto
+from pathkern._engine.sequences import Sequences, in_one_alphabet, require_alike
+from pathkern._engine.storage import fill_stored
+from pathkern._engine.tiles import Job, Workers, fill_matrix
+from pathkern._engine.types import Array
+
+
+class Kernel(TransformerMixin, BaseEstimator):
+    """A scikit-learn transformer and a callable. Subclass `SequenceKernel` or `VectorKernel`.
+
+    Every kernel takes `n_jobs`, with scikit-learn's meaning, and `progress`, for a progress bar.
+    `is_psd` tells whether all of its Gram matrices are positive semi-definite.
+    """
+
+    n_jobs: int | None = None
+    progress: bool = False
+
+    @property
+    def is_psd(self) -> bool:
+        return False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Resolve every "auto" from X, and remember X."""
+        data = self._pack(X, "X")
+        fitted = copy.copy(self)  # so that a failure leaves this kernel as it was
+        fitted._learn(data)
+        fitted._diagonal(data.first_step())  # finds any bad parameter now
+        vars(self).update(vars(fitted))
+        self.X_fit_ = data.take(slice(None))
+        note_width(self, data)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The matrix of X against the fitted collection: len(X) by len(X_fit_)."""
+        if not hasattr(self, "X_fit_"):
+            raise NotFittedError(f"{type(self).__name__} must be fitted before it can transform")
+        return self._matrix(self._checked(X, "X"), self.X_fit_)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return the Gram matrix of X."""
+        return self.fit(X)._matrix(self.X_fit_, None)
+
+    def __call__(self, A: Any, B: Any = None, out: Any = None) -> Any:
+        """The matrix of collection A against B, or against itself.
+
+        `out` is an array, a memory map, a Zarr array, or a path that ends in ".npy" or ".zarr".
+        It is filled in bounded memory, and on disk an interrupted run resumes where it stopped.
+        """
+        a, b = self._operands(A, B)
+        if out is None:
+            return self._matrix(a, b)
+        quiet = self._without_data()
+        return fill_stored(quiet._matrix, quiet._identity(), a, b, out, self._workers, self._dtype)
+
+    def pair(self, s: Any, t: Any) -> float:
+        """One value."""
+        a, b = self._pack_one(s, "s"), self._pack_one(t, "t")
+        require_alike(a, b, "s", "t")
+        return self._matrix(self._checked(a, "s"), b).item()
+
+    def diag(self, A: Any) -> Array:
+        """Each member of a collection against itself."""
+        return self._diagonal(self._checked(A, "A")).astype(self._dtype, copy=False)
+
+    # A family of kernels fills these in.
+
+    _pack = staticmethod(as_sequences)
+    _pack_one = staticmethod(as_sequence)
+
+    def _learn(self, data: Sequences) -> None:
+        """Set the attributes that end in an underscore."""
+
+    def _job(self, a: Sequences, b: Sequences) -> Job:
+        """The tiles of a against b. For a symmetric matrix, `b is a`."""
+        raise NotImplementedError
+
+    def _diagonal(self, data: Sequences) -> Array:
+        raise NotImplementedError
+
+    def _feature_map(self, data: Sequences) -> FeatureMap | None:
+        """Exact features, if there are any, for `data` against itself and against new input."""
+        return None
+
+    @property
+    def _dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float64)
+
+    # The rest serves the families and the estimators.
+
+    @property
+    def _workers(self) -> Workers:
+        return Workers.of(self.n_jobs, self.progress)
+
+    def _checked(self, X: Any, name: str) -> Sequences:
+        data = self._pack(X, name)
+        if hasattr(self, "X_fit_"):
+            self._require_fitting(data, name)
+        return data
+
+    def _require_fitting(self, data: Sequences, name: str) -> None:
+        require_alike(data, self.X_fit_, name, "the fitted data")
+
+    def _operands(self, A: Any, B: Any) -> tuple[Sequences, Sequences | None]:
+        a = self._checked(A, "A")
+        if B is None or B is A:
+            return a, None
+        b = self._pack(B, "B")
+        require_alike(a, b, "A", "B")
+        return a, b
+
+    def _matrix(self, a: Sequences, b: Sequences | None, make_job: Any = None) -> Array:
+        sides = (a, a) if b is None else in_one_alphabet(a, b)
+        job = make_job or self._job
+        return fill_matrix(lambda: job(*sides), a, b, self._workers, self._dtype)
+
+    def _resolved(self, name: str) -> Any:
+        """A parameter's value or, where it is "auto", what fitting found."""
+        value = getattr(self, name)
+        return self._learnt(f"{name}_", f"give {name} a value") if is_auto(value) else value
+
+    def _learnt(self, attribute: str, alternative: str | None = None) -> Any:
+        if not hasattr(self, attribute):
+            raise NotFittedError(
+                f"{type(self).__name__} is not fitted: fit it{f', or {alternative}' * bool(alternative)}"
+                ". Inside an estimator, which unfits it, use KernelSVC or a precomputed pipeline: "
+                "make_pipeline(kernel, SVC(kernel='precomputed'))"
+            )
+        return getattr(self, attribute)
+
+    def _keeping(self, data: Sequences) -> Self:
+        """A copy with the same learnt values, that transforms against `data`."""
+        kernel = copy.copy(self)
+        kernel.X_fit_ = data
+        return kernel
+
+    def _without_data(self) -> Self:
+        """A quiet copy that is light enough to send to other processes."""
+        kernel = self._keeping(self.X_fit_.first_step()) if hasattr(self, "X_fit_") else self
+        kernel = copy.copy(kernel)
+        kernel.progress = False
+        return kernel
+
+    def _identity(self) -> str:
+        """The class, and the parameters that bear on the values."""
+        bearing = {
+            name: type(value).__name__ if callable(value) else value
+            for name, value in self.get_params().items()
+            if not name.endswith(("n_jobs", "progress", "method"))
+        }
+        return f"{type(self).__name__}({bearing})"
+
+
+def note_width(estimator: Any, data: Sequences) -> None:
+    """scikit-learn's `n_features_in_`, for data that has one width."""
+    vars(estimator).pop("n_features_in_", None)
+    if not data.ragged:
+        estimator.n_features_in_ = data.longest if data.longest > 1 else data.channels

@@ -1,0 +1,85 @@
+"""Inversion invariance for any sequence kernel."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pathkern._engine.feature_maps import FeatureMap
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.tiles import Job
+from pathkern._engine.types import Array
+from pathkern.kernels.registry import as_kernel, get_kernel
+from pathkern.kernels.sequence import SequenceKernel
+
+
+class InversionInvariant(SequenceKernel):
+    """(K(s, t) + K(reversed s, reversed t)) / 2, for a sequence kernel K or its name (eq. 11).
+
+    >>> from pathkern import PathKernel
+    >>> one_way = PathKernel(inversion_invariant=False, normalize=False, c_d=0.34)
+    >>> round(InversionInvariant(one_way).pair("ANNA", "BANANA"), 8)
+    2.18783648
+    """
+
+    def __init__(
+        self, kernel: Any = "path", *, n_jobs: int | None = None, progress: bool = False
+    ) -> None:
+        self.kernel = kernel
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @property
+    def _inner(self) -> SequenceKernel:
+        kernel = getattr(self, "kernel_", self.kernel)
+        kernel = get_kernel(kernel) if isinstance(kernel, str) else kernel
+        if not isinstance(kernel, SequenceKernel):
+            raise ValueError(f"kernel must be a kernel on sequences, not {kernel!r}")
+        return kernel
+
+    @property
+    def is_psd(self) -> bool:
+        return self._inner.is_psd
+
+    @property
+    def _dtype(self) -> np.dtype[Any]:
+        return self._inner._dtype
+
+    @property
+    def _workers(self) -> Any:
+        n_jobs = self._inner.n_jobs if self.n_jobs is None else self.n_jobs
+        return super()._workers.of(n_jobs, self.progress or self._inner.progress)
+
+    def _learn(self, data: Sequences) -> None:
+        self.kernel_ = as_kernel(self.kernel)
+        self._inner._learn(data)
+
+    def _job(self, a: Sequences, b: Sequences) -> Job:
+        mirror = a.reversed()
+        forward = self._inner._job(a, b)
+        reverse = self._inner._job(mirror, mirror if b is a else b.reversed())
+        return Job(
+            lambda *where: forward.tile(*where) / 2 + reverse.tile(*where) / 2,
+            min(forward.side, reverse.side),
+            forward.by_length and reverse.by_length,
+        )
+
+    def _diagonal(self, data: Sequences) -> Array:
+        return self._inner._diagonal(data) / 2 + self._inner._diagonal(data.reversed()) / 2
+
+    def _feature_map(self, data: Sequences) -> FeatureMap | None:
+        forward, reverse = (self._inner._feature_map(z) for z in (data, data.reversed()))
+        return _BothWays(forward, reverse) if forward and reverse else None
+
+
+@dataclass(frozen=True)
+class _BothWays:
+    forward: FeatureMap
+    reverse: FeatureMap
+
+    @property
+    def size(self) -> int:
+        return self.forward.size + self.reverse.size
+
+    def __call__(self, data: Sequences) -> Array:
+        return np.hstack([self.forward(data), self.reverse(data.reversed())]) * 0.5**0.5

@@ -1,0 +1,58 @@
+"""Kernels by name."""
+
+import inspect
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from sklearn.base import clone
+
+from pathkern._engine.parameters import choice
+from pathkern.kernels.base import Kernel
+
+_KERNELS: dict[str, type[Kernel]] = {}
+
+
+def register_kernel(name: str, kernel: type[Kernel]) -> None:
+    """Make a subclass of `Kernel` known to `get_kernel` and the estimators by a new name."""
+    if not (isinstance(kernel, type) and issubclass(kernel, Kernel)):
+        raise TypeError(f"kernel must be a subclass of pathkern.Kernel, not {kernel!r}")
+    if not isinstance(name, str) or name in ("", "auto"):
+        raise ValueError(f"name must be a string other than 'auto', not {name!r}")
+    if name in _KERNELS:
+        raise ValueError(f"{name!r} is already registered, as {_KERNELS[name].__name__}")
+    _KERNELS[name] = kernel
+
+
+@cache
+def _register_installed() -> None:
+    """Other packages' kernels, which is how they reach the command line."""
+    for entry in entry_points(group="pathkern.kernels"):
+        kernel = entry.load()
+        if _KERNELS.get(entry.name) is not kernel:
+            register_kernel(entry.name, kernel)
+
+
+def list_kernels() -> list[str]:
+    """The registered names, sorted."""
+    _register_installed()
+    return sorted(_KERNELS)
+
+
+def get_kernel(name: str, **parameters: Any) -> Kernel:
+    """A new kernel, by its registered name.
+
+    >>> get_kernel("gak", sigma=2.0)
+    GlobalAlignmentKernel(sigma=2.0)
+    """
+    known = isinstance(name, str) and name in _KERNELS
+    kernel = _KERNELS[name if known else choice("kernel", name, list_kernels())]
+    accepted = list(inspect.signature(kernel).parameters)
+    for parameter in parameters:
+        choice(f"a parameter of {name!r}", parameter, accepted)
+    return kernel(**parameters)
+
+
+def as_kernel(kernel: Any) -> Kernel:
+    """An unfitted kernel, from a name or an object."""
+    return clone(kernel) if isinstance(kernel, Kernel) else get_kernel(kernel)

@@ -1,0 +1,5 @@
+from pathkern.kernels.path import PathKernel
+
+
+class WindowPathKernel(PathKernel):
+    pass

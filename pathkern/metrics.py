@@ -1,0 +1,218 @@
+"""tslearn's alignment functions, with its names, arguments and conventions, on our engine.
+
+Beyond tslearn's arguments, the `cdist_` functions take `dtype="float32"`.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pathkern._engine import alignment, parameters
+from pathkern._engine.bandwidths import median_distance, moments
+from pathkern._engine.inputs import as_sequence, as_sequences
+from pathkern._engine.sequences import Sequences, in_one_alphabet, require_alike
+from pathkern._engine.steps import finite
+from pathkern._engine.sweeps import sweep_job
+from pathkern._engine.tiles import Job, Workers, fill_matrix
+from pathkern._engine.types import Array, Band
+from pathkern._engine.warping_path import warping_path
+
+__all__ = [
+    "cdist_dtw",
+    "cdist_gak",
+    "cdist_soft_dtw",
+    "cdist_soft_dtw_normalized",
+    "dtw",
+    "dtw_path",
+    "gak",
+    "sigma_gak",
+    "soft_dtw",
+    "unnormalized_gak",
+]
+
+
+def dtw(
+    s1: Any,
+    s2: Any,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+) -> float:
+    """The DTW distance: the root of the least sum of squared distances along an alignment.
+
+    >>> dtw([1, 2, 3], [1, 2, 2, 3, 4])
+    1.0
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return alignment.dtw_pair(*_pair(s1, s2), band)
+
+
+def dtw_path(
+    s1: Any,
+    s2: Any,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+) -> tuple[list[tuple[int, int]], float]:
+    """The best alignment, as pairs of indices, and its DTW distance.
+
+    >>> dtw_path([1, 2, 3], [1, 2, 2, 3])
+    ([(0, 0), (1, 1), (1, 2), (2, 3)], 0.0)
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return warping_path(*_pair(s1, s2), band)
+
+
+def cdist_dtw(
+    dataset1: Any,
+    dataset2: Any = None,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+) -> Array:
+    """`dtw` between every sequence of one collection and every sequence of another, or itself.
+
+    >>> cdist_dtw([[1, 2, 3], [1, 2, 3, 5]]).tolist()
+    [[0.0, 2.0], [2.0, 0.0]]
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+
+    def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
+        return alignment.DtwDistances(a, b, band, dtype).job(workers)
+
+    return _matrix(job, dataset1, dataset2, n_jobs, verbose, dtype)
+
+
+def soft_dtw(
+    s1: Any,
+    s2: Any,
+    gamma: float = 1.0,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+) -> float:
+    """Soft-DTW: -γ log Σ exp(-cost / γ) over all alignments. At γ = 0 it is `dtw` squared.
+
+    >>> round(soft_dtw([0, 1, 4], [0, 3, 2], gamma=2), 6)
+    4.30131
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    sweeper, factor = alignment.soft_dtw_sweeper(*_pair(s1, s2), gamma, band)
+    return float(finite(np.float64(0.0 + factor * sweeper.one())))
+
+
+def cdist_soft_dtw(
+    dataset1: Any,
+    dataset2: Any = None,
+    gamma: float = 1.0,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+) -> Array:
+    """The matrix of `soft_dtw`."""
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return _matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, n_jobs, verbose, dtype)
+
+
+def cdist_soft_dtw_normalized(
+    dataset1: Any,
+    dataset2: Any = None,
+    gamma: float = 1.0,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+) -> Array:
+    """The matrix of the soft-DTW divergence, d(s, t) - (d(s, s) + d(t, t)) / 2."""
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return _matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, n_jobs, verbose, dtype)
+
+
+def gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
+    """Cuturi's global alignment kernel, normalised.
+
+    >>> round(gak([0, 1, 4], [0, 3, 2]), 6)
+    0.014838
+    """
+    sweeper = alignment.gak_sweeper(*_pair(s1, s2), sigma)
+    own = sweeper.within_a().one(), sweeper.within_b().one()
+    return math.exp(alignment.log_normalized(sweeper.one(), *own))
+
+
+def unnormalized_gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
+    """Cuturi's global alignment kernel. It raises where the value would overflow."""
+    return float(alignment.exponential(alignment.gak_sweeper(*_pair(s1, s2), sigma).one()))
+
+
+def cdist_gak(
+    dataset1: Any,
+    dataset2: Any = None,
+    sigma: float = 1.0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+) -> Array:
+    """The matrix of `gak`."""
+
+    def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
+        sweeper = alignment.gak_sweeper(a, b, sigma, dtype)
+        return sweep_job([sweeper], workers, np.exp, alignment.log_normalized)
+
+    return _matrix(job, dataset1, dataset2, n_jobs, verbose, dtype)
+
+
+def sigma_gak(dataset: Any, n_samples: int = 100, random_state: Any = None) -> float:
+    """Cuturi's bandwidth: the median distance between random steps, times sqrt(longest length).
+
+    Where that median is zero, the median of the non-zero distances stands in for it.
+    """
+    from scipy.spatial.distance import pdist
+    from sklearn.utils import check_random_state
+
+    data = as_sequences(dataset, "dataset")
+    count, size = len(data.values), parameters.whole("n_samples", n_samples, 2)
+    steps = data.values[check_random_state(random_state).choice(count, size, replace=count < size)]
+    unit = moments(steps)[1].max()
+    median = np.median(pdist(steps / unit)) * unit if unit and data.alphabet is None else 0
+    return float(median or median_distance(data, per_channel=False)) * math.sqrt(data.longest)
+
+
+_MakeJob = Callable[[Sequences, Sequences, Workers, Any], Job]
+
+
+def _soft_dtw(gamma: float, band: Band, divergence: bool) -> _MakeJob:
+    return lambda a, b, workers, dtype: alignment.soft_dtw_job(
+        a, b, gamma, band, divergence, workers, dtype
+    )
+
+
+def _pair(s1: Any, s2: Any) -> tuple[Sequences, Sequences]:
+    a, b = as_sequence(s1, "s1"), as_sequence(s2, "s2")
+    require_alike(a, b, "s1", "s2")
+    return in_one_alphabet(a, b)
+
+
+def _matrix(
+    job: _MakeJob, dataset1: Any, dataset2: Any, n_jobs: int | None, verbose: int, dtype: Any
+) -> Array:
+    workers, dtype = Workers.of(n_jobs, bool(verbose)), parameters.precision(dtype)
+    a = as_sequences(dataset1, "dataset1")
+    if dataset2 is None:
+        return fill_matrix(lambda: job(a, a, workers, dtype), a, None, workers, dtype)
+    b = as_sequences(dataset2, "dataset2")
+    require_alike(a, b, "dataset1", "dataset2")
+    return fill_matrix(lambda: job(*in_one_alphabet(a, b), workers, dtype), a, b, workers, dtype)
