@@ -46,7 +46,7 @@ def dtw(
     1.0
     """
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return alignment.dtw_pair(*_pair(s1, s2), band)
+    return alignment.clean_dtw(s1, s2, band) or alignment.dtw_pair(*_pair(s1, s2), band)
 
 
 def dtw_path(

@@ -58,9 +58,9 @@ def test_recursion_and_closed_form(walks, a, b):
 
 @pytest.mark.parametrize(("a", "b"), WEIGHTS)
 @pytest.mark.parametrize("invariant", [False, True])
-@pytest.mark.parametrize("lengths", [(1, 250), (200, 200)], ids=str)
+@pytest.mark.parametrize("lengths", [(1, 130), (101, 101)], ids=str)
 def test_both_routes_are_exact(walks, a, b, invariant, lengths, feature_jobs):
-    A, B = walks(2, *lengths), walks(9, *lengths)
+    A, B = walks(8, *lengths), walks(17, *lengths)
     truth = expected(gaussian(0.3), A, B, a=a, b=b, invariant=invariant)
     for method in ("direct", "features"):
         kernel = pk.PathKernel(a, b, 0.3, inversion_invariant=invariant, method=method)

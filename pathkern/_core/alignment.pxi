@@ -3,7 +3,7 @@
 
 
 cdef struct Steps:
-    # What a path is multiplied by for a step down, across and diagonally.
+    # What a path is multiplied by for a step down, across and diagonally (GAK: both of those).
     Vec down
     Vec across
     Vec diagonal
@@ -34,7 +34,7 @@ cdef inline GakCell gak_cell(
 ) noexcept nogil:
     cdef GakCell cell
     cell.total = kappa * (
-        step.diagonal * diagonal.total + step.across * left.total + step.down * up.total
+        step.down * (up.total + once(step.across * diagonal.total)) + once(step.across * left.total)
     )
     return cell
 
@@ -58,7 +58,7 @@ cdef inline WideCell wide_cell(
 
 cdef inline Vec local_kernel(Fraction g, bint cuturi) noexcept nogil:
     """kappa = g / (2 - g) in Cuturi's form, and g in the plain one."""
-    return g.top / (g.bottom * 2.0 - g.top if cuturi else g.bottom)
+    return g.top / (g.bottom + g.bottom - g.top if cuturi else g.bottom)
 
 
 cdef inline WideCell wide_local_kernel(Vec u, Vec window, bint cuturi) noexcept nogil:

@@ -36,8 +36,11 @@ cdef int load_batch(
     return 0
 
 
-cdef inline void gather_rows(Sweep* sweep, const Pair* pairs, index i) noexcept nogil:
+cdef inline void load_rows(Sweep* sweep, const Pair* pairs, index i, bint shared) noexcept nogil:
     cdef index lane, r, width = sweep.ground.width
+    if shared:
+        splat_rows(sweep.xs.data(), pairs[0].x, i, pairs[0].m, width)
+        return
     for lane in range(LANES):
         for r in range(ROWS):
             put_step(
@@ -55,20 +58,48 @@ cdef inline void widen(Cell* row, Span* valid, Span wanted) noexcept nogil:
         row[j] = no_path(row)
 
 
+cdef int weigh_batch(Sweep* sweep, const Pair* pairs, bint shared, double* out) except -1 nogil:
+    """The path kernel of pairs that all have the shape of `sweep.weights`."""
+    cdef index i, j, count, n = pairs[0].n
+    cdef Vec total = splat(0)
+    cdef Vec ground[CHUNK * ROWS]
+    cdef const Vec* ys
+    cdef Span span
+    for i in range(0, pairs[0].m, 4):
+        load_rows(sweep, pairs, i, shared)
+        span = sweep.reaches[i // ROWS].counted
+        j = span.start
+        while j < span.stop:
+            count, ys = min(<index> CHUNK, span.stop - j), &sweep.columns[j * sweep.ground.width]
+            compare_steps(&sweep.ground, sweep.xs.data(), ys, count, ground)
+            finish_steps(&sweep.ground, sweep.xs.data(), ys, count, ground)
+            total = total + weighted_sum(ground, sweep.weights + i * n + j, n, count)
+            j += count
+        sweep.work += n * (1 + sweep.ground.width // 4)
+        poll(sweep)
+    for j in range(LANES):
+        out[j] = lanes_of(&total)[j]
+    return 0
+
+
 cdef int sweep_batch(
     Sweep* sweep, Cell* kind, const Pair* pairs, const Vec* cutoff, double* out
 ) except -1 nogil:
     """Give each of LANES pairs its result. With a cutoff, DTW above it may come out as inf."""
     cdef index lane, i, j, stop, m = 0, n = 0, shortest = pairs[0].m, width = sweep.ground.width
     cdef bint shared = True, banded = Cell is PathCell or sweep.band.kind != EVERYWHERE
+    cdef bint weighed = Cell is PathCell
     cdef Cell front[ROWS + 1]
     cdef Span span, wanted, valid = Span(-1, 0)
     for lane in range(LANES):
         m, n = max(m, pairs[lane].m), max(n, pairs[lane].n)
         shortest = min(shortest, pairs[lane].m)
         shared = shared and pairs[lane].x == pairs[0].x
+        weighed = weighed and pairs[lane].m == sweep.weights_m and pairs[lane].n == sweep.weights_n
         out[lane] = INFINITY if Cell is DtwCell else 0 if Cell is PathCell else -INFINITY
     load_batch(sweep, kind, pairs, m, n, banded)
+    if weighed:
+        return weigh_batch(sweep, pairs, shared, out)
     cdef Cell* row = <Cell*> sweep.cells.data() + 1
     row[valid.start] = origin(sweep, kind)
     sweep.lag = sweep.forward_kernel = splat(0)
@@ -81,10 +112,7 @@ cdef int sweep_batch(
         span = wanted
         if cutoff != NULL:
             span = overlap(wanted, Span(valid.start, valid.stop + ROWS))
-        if shared:
-            splat_rows(sweep.xs.data(), pairs[0].x, i, m, width)
-        else:
-            gather_rows(sweep, pairs, i)
+        load_rows(sweep, pairs, i, shared)
         sweep.row = splat(i)
         widen(row, &valid, Span(span.start - 1, span.stop))
         front[0] = front[1] = front[2] = front[3] = no_path(kind)

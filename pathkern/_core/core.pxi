@@ -2,11 +2,14 @@
 
 import numpy
 
+from cpython.buffer cimport (
+    PyBUF_RECORDS_RO, PyBuffer_IsContiguous, PyBuffer_Release, PyObject_GetBuffer
+)
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
-from libc.math cimport INFINITY, M_LN2, NAN, fabs, isnan, log, sqrt
+from libc.math cimport INFINITY, M_LN2, NAN, fabs, isfinite, isnan, log, sqrt
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset, strcmp
 from libcpp.vector cimport vector
 
 include "simd.pxi"

@@ -25,6 +25,21 @@ cdef inline PathCell path_cell(
     return cell
 
 
+cdef inline Vec weighted_sum(
+    const Vec* ground, const real* weights, index stride, index count
+) noexcept nogil:
+    """Eq. 9 over ROWS rows: quicker than the recurrence, when many pairs share one shape."""
+    cdef Vec total = splat(0)
+    cdef index j
+    for j in range(count):
+        total = total + (
+            ground[0] * weights[j] + ground[1] * weights[stride + j]
+            + ground[2] * weights[2 * stride + j] + ground[3] * weights[3 * stride + j]
+        )
+        ground += ROWS
+    return total
+
+
 def fill_lattice(double[:, ::1] table, double down, double across, double diagonal):
     """Give each cell the summed weight of all paths to it from the first."""
     cdef index i, j

@@ -65,12 +65,38 @@ VEC_INLINE Vec root(Vec x) { return {native_sqrt(x.a), native_sqrt(x.b)}; }
 VEC_INLINE Vec absolute(Vec x) { return maximum(x, splat(0) - x); }
 VEC_INLINE Vec nearest(Vec x) { return (x + ROUNDER) - ROUNDER; }
 
+// Keeps a product from being fused into each sum that uses it: adders are idle, multipliers not.
+VEC_INLINE Vec once(Vec x) {
+#if defined(__FMA__)
+    asm("" : "+v"(x.a));
+    asm("" : "+v"(x.b));
+#endif
+    return x;
+}
+
 // 2 ** -k for whole k in [0, BIAS); zero at BIAS.
 VEC_INLINE Vec half_power(Vec k) {
     Vec low = splat(ROUNDER + BIAS) - k;
     typedef std::make_unsigned_t<Word> Unsigned __attribute__((vector_size(PATHKERN_BYTES)));
     return {Native(Unsigned(low.a) << MANTISSA), Native(Unsigned(low.b) << MANTISSA)};
 }
+
+// For u >= 0, x * 2 ** -u = halved(x, halvings) * 2 ** -rest, with |rest| <= 1/2.
+#if defined(__AVX512DQ__)
+template <class V> VEC_INLINE V native_rest(V x) {
+    if constexpr (is_double<V>) return _mm512_reduce_pd(x, 8); else return _mm512_reduce_ps(x, 8);
+}
+VEC_NATIVE(native_scale, scalef)
+VEC_INLINE Vec split_halvings(Vec u, Vec* rest) { *rest = {native_rest(u.a), native_rest(u.b)}; return *rest - u; }
+VEC_INLINE Vec halved(Vec x, Vec halvings) { return {native_scale(x.a, halvings.a), native_scale(x.b, halvings.b)}; }
+#else
+VEC_INLINE Vec split_halvings(Vec u, Vec* rest) {
+    u = minimum(u, splat(BIAS));
+    *rest = u - nearest(u);
+    return half_power(nearest(u));
+}
+VEC_INLINE Vec halved(Vec x, Vec halvings) { return once(x * halvings); }
+#endif
 
 // For x > 0, x = mantissa_of(x) * 2 ** exponent_of(x), with the mantissa in [1, 2).
 VEC_INLINE Vec mantissa_of(Vec x) {

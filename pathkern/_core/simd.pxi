@@ -25,7 +25,10 @@ cdef extern from "simd.h" nogil:
     Vec root(Vec)
     Vec absolute(Vec)
     Vec nearest(Vec)
+    Vec once(Vec)
     Vec half_power(Vec)
+    Vec split_halvings(Vec u, Vec* rest)
+    Vec halved(Vec x, Vec halvings)
     Vec mantissa_of(Vec)
     Vec exponent_of(Vec)
     Vec where_at_most(Vec x, Vec y, Vec yes, Vec no)
@@ -56,22 +59,22 @@ cdef inline Fraction small_decay(Vec u) noexcept nogil:
 
     It stays a fraction so that Cuturi's g / (2 - g) costs no second division.
     """
-    cdef double ln2 = M_LN2, ln2_2 = M_LN2 * M_LN2, ln2_4 = ln2_2 * ln2_2
-    cdef Vec square = u * u
-    cdef Vec even = (square * (ln2_4 / 1008) + ln2_2 / 9) * square + 1.0
-    cdef Vec odd = (square * (ln2 * ln2_4 / 30240) + ln2 * ln2_2 / 72) * square + ln2 / 2
+    cdef double k = 1 / M_LN2, k2 = k * k
+    cdef Vec square = once(u * u)
+    cdef Vec even = (square * (30 * k) + 3360 * k * k2) * square + 30240 * k * k2 * k2
+    cdef Vec odd = once(((square + 420 * k2) * square + 15120 * k2 * k2) * u)
     cdef Fraction value
-    value.top = even - odd * u
-    value.bottom = even + odd * u
+    value.top = even - odd
+    value.bottom = even + odd
     return value
 
 
 cdef inline Fraction decay_fraction(Vec u) noexcept nogil:
     """2 ** -u for u >= 0; zero where that is denormal."""
-    u = minimum(u, splat(BIAS))
-    cdef Vec whole = nearest(u)
-    cdef Fraction value = small_decay(u - whole)
-    value.top = value.top * half_power(whole)
+    cdef Vec rest
+    cdef Vec halvings = split_halvings(once(u), &rest)
+    cdef Fraction value = small_decay(rest)
+    value.top = halved(value.top, halvings)
     return value
 
 

@@ -36,6 +36,8 @@ cdef cppclass Sweep:
     Band band
     Rule rule
     bint both_ways  # path: average the kernel with that of the reversed sequences
+    const real* weights  # path: if any, those of pairs of one shape, with rows of zeros below
+    index weights_m, weights_n
     Steps step
     PyObject* hooks
     uint64_t caller_mode
@@ -89,7 +91,6 @@ cdef inline void set_steps(Sweep* sweep, Cell* kind, index lane, Pair pair) noex
     cdef real down = sweep.rule.c_hv, across = sweep.rule.c_hv, diagonal = sweep.rule.c_d
     if Cell is GakCell:
         down, across = balanced_step(pair.m, pair.n), balanced_step(pair.n, pair.m)
-        diagonal = down * across
     lanes_of(&sweep.step.down)[lane] = down
     lanes_of(&sweep.step.across)[lane] = across
     lanes_of(&sweep.step.diagonal)[lane] = diagonal
@@ -186,39 +187,60 @@ cdef inline Cell next_cell(
         return path_cell(step, value[0], up, left, diagonal)
 
 
-cdef inline Vec squared_gap(
-    Vec x, Vec y, const Vec* limits, Vec column, bint masked
+cdef enum Source:
+    # What `recur` reads: finished local values, their squared distances, or one channel's steps.
+    VALUES, DISTANCES, STEPS, MASKED_STEPS
+
+cdef enum Shape:
+    # What it makes of a squared distance. NEAR_CUTURI needs rate * distance <= 1/2.
+    AS_IS, BELL, CUTURI, NEAR_CUTURI
+
+
+cdef inline Vec local_value(
+    Source source, Shape shape, Vec x, const Vec* at, index r, const Vec* limits, Vec column,
+    Vec rate,
 ) noexcept nogil:
-    cdef Vec gap = in_band(limits, column, x - y, splat(INFINITY)) if masked else x - y
-    return gap * gap
+    cdef Vec value
+    if source == DISTANCES:
+        value = at[r]
+    else:
+        value = x - at[0]
+        if source == MASKED_STEPS:
+            value = in_band(limits + 2 * r, column, value, splat(INFINITY))
+        value = value * value
+    if shape == AS_IS:
+        return value
+    if shape == NEAR_CUTURI:
+        return local_kernel(small_decay(value * rate), True)
+    return local_kernel(decay_fraction(value * rate), shape == CUTURI)
 
 
 cdef inline void recur(
-    Sweep* sweep, Cell* front, Cell* above, const Vec* source, index first, index count,
-    bint unbuffered, bint masked,
+    Source source, Shape shape, Sweep* sweep, Cell* front, Cell* above, const Vec* at,
+    index first, index count,
 ) noexcept nogil:
-    """Move the front `count` columns on, replacing the row `above` with the strip's last.
-
-    `source` is the buffered local values or, if `unbuffered`, the columns' own steps.
-    """
+    """Move the front `count` columns on, replacing the row `above` with the strip's last."""
     cdef Cell left0 = front[0], left1 = front[1], left2 = front[2], left3 = front[3]
     cdef Cell corner = front[CORNER], up, cell0, cell1, cell2
     cdef Steps step = sweep.step
     cdef Vec forward_kernel = sweep.forward_kernel, column = splat(first)
-    cdef const Vec* xs = sweep.xs.const_data()
+    cdef Vec rate = splat(sweep.ground.rate if Cell is PathCell else sweep.rule.rate)
+    cdef Vec xs[ROWS]
+    cdef Vec computed[ROWS]
     cdef const Vec* limits = sweep.limits
-    cdef const Vec* values
-    cdef Vec costs[ROWS]
+    cdef const Vec* values = computed
     cdef index j
+    xs[0], xs[1], xs[2], xs[3] = sweep.xs[0], sweep.xs[1], sweep.xs[2], sweep.xs[3]
     for j in range(count):
-        if unbuffered:
-            costs[0] = squared_gap(xs[0], source[j], limits, column, masked)
-            costs[1] = squared_gap(xs[1], source[j], limits + 2, column, masked)
-            costs[2] = squared_gap(xs[2], source[j], limits + 4, column, masked)
-            costs[3] = squared_gap(xs[3], source[j], limits + 6, column, masked)
-            values, column = costs, column + 1.0
+        if source == VALUES:
+            values = at
         else:
-            values = source + j * ROWS
+            computed[0] = local_value(source, shape, xs[0], at, 0, limits, column, rate)
+            computed[1] = local_value(source, shape, xs[1], at, 1, limits, column, rate)
+            computed[2] = local_value(source, shape, xs[2], at, 2, limits, column, rate)
+            computed[3] = local_value(source, shape, xs[3], at, 3, limits, column, rate)
+        at += ROWS if source in (VALUES, DISTANCES) else 1
+        column = column + 1.0
         up = above[j]
         cell0 = next_cell(&step, values, up, left0, corner)
         cell1 = next_cell(&step, values + 1, cell0, left1, left0)
@@ -236,33 +258,70 @@ cdef inline void recur(
         sweep.forward_kernel = forward_kernel
 
 
+cdef inline bint all_near(const Sweep* sweep, const Vec* ys, index count) noexcept nogil:
+    """Whether NEAR_CUTURI holds between the rows and these columns of one channel."""
+    cdef const Vec* xs = sweep.xs.const_data()
+    cdef Vec low = ys[0], high = ys[0]
+    cdef index j
+    for j in range(count):
+        low, high = minimum(low, ys[j]), maximum(high, ys[j])
+    cdef Vec gap = maximum(
+        maximum(maximum(xs[0], xs[1]), maximum(xs[2], xs[3])) - low,
+        high - minimum(minimum(xs[0], xs[1]), minimum(xs[2], xs[3])),
+    )
+    return not any_at_most(splat(0.5), gap * gap * sweep.rule.rate)
+
+
+cdef inline index recur_unbuffered(
+    Shape shape, Sweep* sweep, Cell* front, Cell* above, const Vec* ys, index first, index count,
+    Vec* buffer,
+) noexcept nogil:
+    """Returns the columns done."""
+    if sweep.ground.width == 1 and sweep.ground.scales == NULL:
+        if shape == CUTURI and all_near(sweep, ys, count):
+            recur(STEPS, NEAR_CUTURI, sweep, front, above, ys, first, count)
+        else:
+            recur(STEPS, shape, sweep, front, above, ys, first, count)
+        return count
+    count = min(count, <index> CHUNK)
+    compare_steps(&sweep.ground, sweep.xs.const_data(), ys, count, buffer)
+    recur(DISTANCES, shape, sweep, front, above, buffer, first, count)
+    return count
+
+
 cdef void advance(
     Sweep* sweep, Cell* front, Cell* above, const Vec* ys, index start, index stop
 ) noexcept nogil:
-    """Take the strip over columns start .. stop - 1; `above` and `ys` point at the first."""
-    cdef Vec values[2 * CHUNK * ROWS]
+    """Take the strip over columns start .. stop - 1; `above` and `ys` point at the first.
+
+    Any local value can go through a buffer. The default ones are computed inside the recurrence
+    instead, where the two kinds of arithmetic overlap.
+    """
+    cdef Vec buffer[2 * CHUNK * ROWS]
     cdef index count
-    cdef bint masked
-    # DTW on one channel is so light that buffering its costs would double the time.
-    cdef bint unbuffered = (
-        sweep.ground.formula == SQUARED_DISTANCE
-        and sweep.ground.width == 1
-        and sweep.ground.scales == NULL
-    )
+    cdef bint masked, default = False
+    if Cell is PathCell:
+        default = sweep.ground.formula == GAUSSIAN and sweep.rule.damping == 0
+    elif Cell is not WideCell:
+        default = sweep.ground.formula == SQUARED_DISTANCE and sweep.rule.taper == 0
     sweep.work += (stop - start) * (1 + sweep.ground.width // 4)
     while start < stop:
         masked = not sweep.clear.start <= start < sweep.clear.stop
         count = stop - start
         if start < sweep.clear.stop:
             count = min(count, (sweep.clear.start if masked else sweep.clear.stop) - start)
-        if Cell is DtwCell and unbuffered and masked:
-            recur(sweep, front, above, ys, start, count, True, True)
-        elif Cell is DtwCell and unbuffered:
-            recur(sweep, front, above, ys, start, count, True, False)
+        if Cell is GakCell and default and not masked and sweep.rule.cuturi:
+            count = recur_unbuffered(CUTURI, sweep, front, above, ys, start, count, buffer)
+        elif Cell is DtwCell and default and not masked:
+            count = recur_unbuffered(AS_IS, sweep, front, above, ys, start, count, buffer)
+        elif Cell is DtwCell and default and sweep.ground.width == 1 and not sweep.ground.scales:
+            recur(MASKED_STEPS, AS_IS, sweep, front, above, ys, start, count)
+        elif (Cell is GakCell or Cell is PathCell) and default and not masked:
+            count = recur_unbuffered(BELL, sweep, front, above, ys, start, count, buffer)
         else:
             count = min(count, <index> CHUNK)
-            local_values(sweep, front, ys, start, count, masked, values)
-            recur(sweep, front, above, values, start, count, False, False)
+            local_values(sweep, front, ys, start, count, masked, buffer)
+            recur(VALUES, AS_IS, sweep, front, above, buffer, start, count)
         start += count
         above += count
         ys += count * sweep.ground.width

@@ -58,15 +58,21 @@ cdef int run(
 ) except -1:
     cdef Sweep sweep
     cdef index lane
+    cdef const real[:, ::1] weights
     cdef str name = rule.name
     cdef bint is_dtw = name == "dtw", is_gak = name == "gak", is_wide = name == "wide_gak"
     sweep.ground, sweep.band = read_ground(ground, width), read_band(band)
     sweep.rule.rate, sweep.rule.cuturi = <double> rule.rate / M_LN2, rule.cuturi
     sweep.rule.taper, sweep.rule.damping = rule.taper, <double> rule.damping / M_LN2
     sweep.rule.c_hv, sweep.rule.c_d, sweep.both_ways = rule.c_hv, rule.c_d, rule.both_ways
+    sweep.weights_m = sweep.weights_n = 0
+    if rule.weights is not None:
+        weights = rule.weights
+        sweep.weights = &weights[0, 0]
+        sweep.weights_m, sweep.weights_n = weights.shape[0] - ROWS, weights.shape[1]
     sweep.hooks, sweep.work = <PyObject*> hooks, 0
     sweep.limits = NULL
-    sweep.visit_every = getattr(hooks, "visit_every", 0)
+    sweep.visit_every = 0 if hooks is None else getattr(hooks, "visit_every", 0)
     sweep.next_visit = 0 if sweep.visit_every else -1
     sweep.xs.resize(ROWS * width)
     sweep.step.down = sweep.step.across = sweep.step.diagonal = splat(0)
@@ -125,4 +131,45 @@ def sweep_pair(rule, ground, band, const real[:, ::1] x, const real[:, ::1] y, h
     cdef Pair pair = Pair(&x[0, 0], &y[0, 0], x.shape[0], y.shape[0])
     cdef double value
     run(rule, ground, band, hooks, x.shape[1], &pair, 1, NULL, &value)
+    return value
+
+
+cdef bint is_clean(Py_buffer* view) noexcept:
+    """Whether a buffer holds one sequence of finite numbers, exactly as a sweep reads it."""
+    cdef index k
+    if not (
+        strcmp(view.format, "d" if sizeof(real) == 8 else "f") == 0 and 1 <= view.ndim <= 2
+        and view.len > 0 and <size_t> view.buf % sizeof(real) == 0
+        and PyBuffer_IsContiguous(view, b"C")
+    ):
+        return False
+    for k in range(view.len // view.itemsize):
+        if not isfinite((<const real*> view.buf)[k]):
+            return False
+    return True
+
+
+def sweep_clean_arrays(rule, ground, band, x, y):
+    """`sweep_pair` on two NumPy arrays that nobody has checked; nan unless both are clean."""
+    cdef Py_buffer a, b
+    cdef Pair pair
+    cdef double value = NAN
+    cdef index width
+    memset(&a, 0, sizeof(a))
+    memset(&b, 0, sizeof(b))
+    try:
+        PyObject_GetBuffer(x, &a, PyBUF_RECORDS_RO)
+        PyObject_GetBuffer(y, &b, PyBUF_RECORDS_RO)
+    except ValueError:  # a dtype that buffers cannot describe
+        pass
+    else:
+        if is_clean(&a) and is_clean(&b) and a.len // a.shape[0] == b.len // b.shape[0]:
+            width = a.len // a.shape[0] // a.itemsize
+            pair = Pair(<const real*> a.buf, <const real*> b.buf, a.shape[0], b.shape[0])
+            if width > 1:
+                ground = ground._replace(dims=width)
+            run(rule, ground, band, None, width, &pair, 1, NULL, &value)
+    finally:
+        PyBuffer_Release(&a)
+        PyBuffer_Release(&b)
     return value

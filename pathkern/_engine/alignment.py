@@ -17,6 +17,7 @@ from pathkern._engine.types import Array, Band, Check, Ground, Indices, Rule
 FLOAT64 = np.dtype(np.float64)
 EVERYWHERE = Band()
 DTW = Rule("dtw")
+_SQUARED_DISTANCE = Ground("squared_distance")
 SAFE_SQUARES = (1e-250, 1e300)
 """A squared distance outside these may have lost digits to underflow, or have overflowed."""
 
@@ -120,8 +121,16 @@ class DtwDistances:
         return self._tiny
 
 
+def clean_dtw(s: Any, t: Any, band: Band) -> float | None:
+    """The distance between two clean float64 arrays, where packing them would take longer."""
+    if type(s) is type(t) is np.ndarray:
+        square = core().sweep_clean_arrays(DTW, _SQUARED_DISTANCE, band, s, t)
+        if SAFE_SQUARES[0] < square < SAFE_SQUARES[1]:
+            return math.sqrt(square)
+    return None
+
+
 def dtw_pair(a: Sequences, b: Sequences, band: Band) -> float:
-    """One distance. For short sequences, this function's own overhead is most of the time."""
     require_paths(band, a, b)
     ground = Ground("squared_distance" if a.alphabet is None else "mismatch", a.channels)
     square = core().sweep_pair(DTW, ground, band, a.values, b.values)

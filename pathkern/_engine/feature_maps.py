@@ -35,8 +35,17 @@ def features_of(
         "Transform fewer sequences at a time, or ask for fewer with n_components",
     )
     out = np.empty((len(data), features.size), dtype)
-    block = (1 << 17) // max(features.size, data.longest)  # stays in the cache
-    return workers.map_rows(lambda rows: features(data.take(rows)), out, block)
+
+    def work(rows: slice, _: Check) -> None:
+        out[rows] = features(data.take(rows))
+
+    workers.run(work, _cached_blocks(features, data))
+    return out
+
+
+def _cached_blocks(features: FeatureMap, data: Sequences) -> list[slice]:
+    """Blocks of sequences whose intermediate results stay in the cache."""
+    return blocks(len(data), (1 << 16) // max(features.size, 16 * data.longest))
 
 
 def unit_rows(features: Array) -> Array:
@@ -47,21 +56,33 @@ def unit_rows(features: Array) -> Array:
 
 
 def product_job(
-    features: FeatureMap, a: Sequences, b: Sequences, workers: Workers, normalize: bool
+    features: FeatureMap, a: Sequences, b: Sequences, workers: Workers, normalize: bool, heavy: int
 ) -> Job:
-    """Features are computed once if they fit in the budget, and otherwise for each tile."""
+    """The first `heavy` features are multiplied in float64, and the rest in float32.
+
+    Features are computed once if they fit in the budget, and otherwise for each tile.
+    """
     room = feature_budget() // (8 * features.size)
     held = len(a) + len(b) * (b is not a) <= room
+    most = room if held else max(1, room // 4)
 
-    def source(data: Sequences) -> Callable[[Indices], Array]:
-        def compute(part: Sequences, workers: Workers) -> Array:
-            table = features_of(features, part, workers)
-            return unit_rows(table) if normalize else table
+    def tables_of(data: Sequences, workers: Workers) -> list[Array]:
+        double = np.empty((len(data), heavy))
+        single = np.empty((len(data), features.size - heavy), np.float32)
 
-        if held:
-            table = compute(data, workers.quiet)
-            return lambda rows: table[rows[0] : rows[-1] + 1]
-        return lambda rows: compute(data.take(rows), Workers())
+        def work(rows: slice, _: Check) -> None:
+            table = features(data.take(rows))
+            table = unit_rows(table) if normalize else table
+            double[rows], single[rows] = table[:, :heavy], table[:, heavy:]
+
+        workers.run(work, _cached_blocks(features, data))
+        return [table for table in (double, single) if table.size]
+
+    def source(data: Sequences) -> Callable[[Indices], list[Array]]:
+        if not held:
+            return lambda rows: tables_of(data.take(rows), Workers())
+        tables = tables_of(data, workers.quiet)
+        return lambda rows: [table[rows[0] : rows[-1] + 1] for table in tables]
 
     left = source(a)
     right = left if b is a else source(b)
@@ -69,15 +90,16 @@ def product_job(
     def tile(rows: Indices, columns: Indices, check: Check) -> Array:
         values = np.empty((len(rows), len(columns)))
         for i in blocks(len(rows), most):  # a thin matrix has long tiles
-            x = left(rows[i])
+            xs = left(rows[i])
             for j in blocks(len(columns), most):
                 check()
-                y = x if rows is columns and i == j else right(columns[j])
+                ys = xs if rows is columns and i == j else right(columns[j])
                 with np.errstate(over="ignore", invalid="ignore"):
-                    np.matmul(x, y.T, out=values[i, j])
+                    np.matmul(xs[0], ys[0].T, out=values[i, j])
+                    if len(xs) > 1:
+                        values[i, j] += xs[1] @ ys[1].T
         if normalize and rows is columns:
             np.fill_diagonal(values, values.diagonal().round())
         return values if normalize else finite(values)
 
-    most = room if held else max(1, room // 4)
     return Job(tile, min(most, 512, max(32, math.isqrt((1 << 32) // features.size))))

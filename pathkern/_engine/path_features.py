@@ -1,8 +1,8 @@
 """The path kernel as an inner product: K(s, t) = <Lᵀ Φ(s), Lᵀ Φ(t)>, where ω = L Lᵀ."""
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from pathkern._engine.sequences import Sequences
 from pathkern._engine.feature_maps import FeatureMap, feature_budget
 from pathkern._engine.step_features import principal_axes
 from pathkern._engine.sweeps import Sweeper
-from pathkern._engine.types import Array
+from pathkern._engine.types import Array, Indices
 
 LONGEST = 4096  # L is a square of the length
 
@@ -34,6 +34,13 @@ class PathBasis:
 
     def for_length(self, m: int) -> Array:
         """(m, rank): its products with its like are the weights, over λ^(m - 1) for each side."""
+        return self._for_own_length if m == self.length else self._for_length(m)
+
+    @cached_property
+    def _for_own_length(self) -> Array:
+        return self._for_length(self.length)
+
+    def _for_length(self, m: int) -> Array:
         forward, reverse = self.forward[:m], self.reverse[:m]
         if m > self.length:
             factor = self.weights.tamed.factor(m, self.length)
@@ -73,18 +80,34 @@ def path_basis(weights: PathWeights, length: int, ragged: bool, accuracy: str) -
 class PathFeatures:
     basis: PathBasis
     steps: FeatureMap
+    columns: Indices | None = None
+    """Which products of a basis column and a step feature to keep, if not all."""
 
     @property
     def size(self) -> int:
-        return self.basis.rank * self.steps.size
+        return self.basis.rank * self.steps.size if self.columns is None else len(self.columns)
 
     def __call__(self, data: Sequences) -> Array:
         features = np.empty((len(data), self.size))
         with np.errstate(over="ignore", invalid="ignore"):
             for which, steps in data.with_values(self.steps(data.steps())).by_length():
-                projected = self.basis.for_length(steps.shape[1]).T @ steps
-                features[which] = projected.reshape(len(which), -1)
+                rows = (self.basis.for_length(steps.shape[1]).T @ steps).reshape(len(which), -1)
+                features[which] = rows if self.columns is None else rows.take(self.columns, axis=1)
         return features
+
+    def trimmed(self, peaks: Array, shortest: int) -> tuple["PathFeatures", int]:
+        """Without the features that cannot matter, and with the count of those that need float64.
+
+        Both factors decay, so most products are tiny. `peaks` bounds each step feature, the
+        1-norm of a basis column bounds its sum over time, and K(s, s) >= trace ω.
+        """
+        longest = self.basis.for_length(self.basis.length)
+        trace = np.square(self.basis.for_length(shortest)).sum()
+        shares = np.square(np.outer(np.abs(longest).sum(axis=0), peaks)).ravel() / trace
+        order = np.argsort(shares)
+        dropped, light = np.searchsorted(shares[order].cumsum(), [2e-13, 1e-6])
+        columns = np.concatenate([np.sort(order[light:]), np.sort(order[dropped:light])])
+        return replace(self, columns=columns), len(order) - light
 
 
 def direct_seconds(sweeper: Sweeper) -> float:
@@ -94,7 +117,7 @@ def direct_seconds(sweeper: Sweeper) -> float:
     if sweeper.band.weighty is not None:
         cells *= min(1, 10 / math.sqrt(b.longest))
     light = steps.ground.formula in ("delta", "polynomial")
-    lane_seconds = (2.5e-9 if light else 5e-9) + 0.4e-9 * steps.x.shape[1]
+    lane_seconds = (2e-9 if light else 4e-9) + 0.4e-9 * steps.x.shape[1]
     return cells * lane_seconds / core(sweeper.dtype.itemsize).lanes
 
 
@@ -103,8 +126,8 @@ def feature_seconds(weights: PathWeights, a: Sequences, b: Sequences, step_size:
     rank = min(length, 5.5 * math.sqrt(length) * math.sqrt(0.3 / max(weights.c_hv, 1e-9)))
     rank *= (2 if ragged else 1.35) if weights.invariant else 1
     size, count = rank * step_size, len(a) + len(b) * (b is not a)
-    multiply_add = 3e-11
-    set_up = 1e-3 + 30 * length**2 * rank * multiply_add
+    multiply_add = 2e-11
+    set_up = 1e-3 + 25 * length**2 * rank * multiply_add
     transform = length * step_size * (2e-9 + (rank + step_size) * multiply_add) + 3e-9 * size
     repeats = max(1, count * size * 8 / feature_budget())  # when features do not all fit
     pairs = len(a) * len(b) / (2 if b is a else 1)

@@ -33,10 +33,15 @@ def sweepers(
     used = weights.tamed if tame else weights
     damping = math.log(growth) if tame else 0.0
     rule = Rule("path", c_hv=used.c_hv, c_d=used.c_d, damping=damping, both_ways=both_ways)
+    m, n = a.longest, b.longest
+    if both_ways and len(a) * len(b) >= 128 and m * n <= 1 << 21 and not (a.ragged or b.ragged):
+        table = np.zeros((m + 4, n), dtype)
+        table[:m] = weights.matrix(m, n)
+        rule = rule._replace(weights=table)
     band = Band()
-    if skip_light_cells and growth == 1 and max(a.longest, b.longest) > 24:
+    if skip_light_cells and growth == 1 and max(m, n) > 24:
         kind = "weighty_from_both_ends" if both_ways else "weighty_from_end"
-        band = Band(kind, weighty=weights.weighty(max(a.longest, b.longest)))
+        band = Band(kind, weighty=weights.weighty(max(m, n)))
     sweeper = Sweeper(rule, band, steps, a, b, dtype)
     if both_ways:
         return [sweeper]

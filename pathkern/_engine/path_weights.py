@@ -10,7 +10,7 @@ from pathkern._engine.backend import core
 from pathkern._engine.memory import require_memory
 from pathkern._engine.types import Array, Indices
 
-_NEGLIGIBLE = 39.0  # paths of total weight exp(-39), or 1e-17, are left out
+_NEGLIGIBLE = 35.0  # paths of total weight exp(-35), or 6e-16, are left out
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -39,6 +40,8 @@ class Lattice:
     sigma: float
     axes: Array
     """From φ to fewer features; it carries φ's constant factor."""
+    peaks: Array
+    """The largest size of each feature on the fitted range."""
 
     @classmethod
     def over(cls, values: Array, sigma: float, lasting: bool) -> "Lattice | None":
@@ -63,8 +66,9 @@ class Lattice:
         # φ over a long run of cells is pinned down by a few probes in each; a lone cell needs many.
         run = len(cells) > 16 and np.ptp(cells) < len(cells)
         probes = (cells[:, None] + np.linspace(0, 1, 6 if run else 24)).reshape(-1, 1) * spacing
-        axes = principal_axes(height * _bumps(probes, points, sigma), 1e-13 if lasting else 1e-7)
-        return cls(points, sigma, height * axes)
+        bumps = height * _bumps(probes, points, sigma)
+        axes = principal_axes(bumps, 1e-13 if lasting else 1e-7)
+        return cls(points, sigma, height * axes, 1.1 * np.abs(bumps @ axes).max(axis=0))
 
     def __call__(self, values: Array) -> Array:
         return _bumps(np.ascontiguousarray(values), self.points, self.sigma) @ self.axes
@@ -95,6 +99,10 @@ class GaussianFeatures:
     @property
     def size(self) -> int:
         return math.prod(lattice.axes.shape[1] for lattice in self.lattices)
+
+    @property
+    def peaks(self) -> Array:
+        return reduce(np.kron, (lattice.peaks for lattice in self.lattices))
 
     def __call__(self, data: Sequences) -> Array:
         features = self.lattices[0](data.values[:, :1])

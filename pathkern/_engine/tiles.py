@@ -80,15 +80,6 @@ class Workers(NamedTuple):
                 finally:
                     cancelled.set()
 
-    def map_rows(self, rows_of: Callable[[slice], Array], out: Array, size: int) -> Array:
-        """Fill `out` with `rows_of` each block of `size` rows."""
-
-        def work(rows: slice, _: Check) -> None:
-            out[rows] = rows_of(rows)
-
-        self.run(work, blocks(len(out), size))
-        return out
-
 
 @contextmanager
 def progress_bar(total: int, shown: bool) -> Iterator[Callable[[], object]]:

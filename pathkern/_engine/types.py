@@ -49,3 +49,4 @@ class Rule(NamedTuple):
     c_d: float = 0.0
     damping: float = 0.0
     both_ways: bool = False
+    weights: Array | None = None

@@ -18,6 +18,7 @@ from pathkern._engine.path_features import (
 )
 from pathkern._engine.path_weights import PathWeights
 from pathkern._engine.sequences import Sequences, concatenated, in_one_alphabet, require_alike
+from pathkern._engine.step_features import GaussianFeatures
 from pathkern._engine.steps import finite
 from pathkern._engine.sweeps import Sweeper, own_values, sweep_job
 from pathkern._engine.tiles import Job, Workers
@@ -143,7 +144,12 @@ class PathKernel(SequenceKernel):
     def _job(self, a: Sequences, b: Sequences) -> Job:
         sweepers = self._sweepers(a, b)
         if self.method != "direct" and (features := self._features_if_better(sweepers[0])):
-            return product_job(features, a, b, self._workers, self.normalize)
+            heavy = features.size
+            if isinstance(features.steps, GaussianFeatures) and self._weights.growth == 1:
+                shortest = min(a.lengths.min(), b.lengths.min())
+                features, heavy = features.trimmed(features.steps.peaks, shortest)
+            heavy *= not (self._dtype == np.float32 and self.normalize)
+            return product_job(features, a, b, self._workers, self.normalize, heavy)
         if not self.normalize:
             return sweep_job(sweepers, self._workers, lambda k: finite(k, path_sums.ADVICE))
         key = None
