@@ -25,6 +25,7 @@ include "stagger.pxi"
 include "sweep.pxi"
 include "warping_path.pxi"
 include "lower_bounds.pxi"
+include "windows.pxi"
 
 lanes = LANES
 pass_rows = PASS_ROWS

@@ -1,8 +1,9 @@
 """A kernel's matrix as the product of explicit features."""
 
 import math
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -21,13 +22,29 @@ class FeatureMap(Protocol):
         """(len(data), size)."""
 
 
+@dataclass(frozen=True)
+class Stacked:
+    """Feature maps side by side, each times its factor: the features of a sum of kernels."""
+
+    maps: Sequence[FeatureMap]
+    factors: Sequence[float]
+
+    @property
+    def size(self) -> int:
+        return sum(features.size for features in self.maps)
+
+    def __call__(self, data: Sequences) -> Array:
+        parts = zip(self.maps, self.factors, strict=True)
+        return np.hstack([features(data) * factor for features, factor in parts])
+
+
 def feature_budget() -> int:
     """Bytes of features that a matrix may hold while it is computed."""
     return min(1 << 29, total_memory() // 8)
 
 
 def features_of(
-    features: FeatureMap, data: Sequences, workers: Workers, dtype: type = np.float64
+    features: FeatureMap, data: Sequences, workers: Workers, dtype: Any = np.float64
 ) -> Array:
     require_memory(
         len(data) * features.size * np.dtype(dtype).itemsize,
@@ -43,9 +60,21 @@ def features_of(
     return out
 
 
+def features_times(features: FeatureMap, data: Sequences, matrix: Array, workers: Workers) -> Array:
+    """The features times a matrix, without ever holding many rows of them."""
+    out = np.empty((len(data), matrix.shape[1]))
+
+    def work(rows: slice, _: Check) -> None:
+        out[rows] = features(data.take(rows)) @ matrix
+
+    workers.run(work, _cached_blocks(features, data))
+    return out
+
+
 def _cached_blocks(features: FeatureMap, data: Sequences) -> list[slice]:
     """Blocks of sequences whose intermediate results stay in the cache."""
-    return blocks(len(data), (1 << 16) // max(features.size, 16 * data.longest))
+    size = (1 << 18) // max(features.size, 64 * data.longest)
+    return blocks(len(data), max(size, getattr(features, "least_block", 1)))
 
 
 def unit_rows(features: Array) -> Array:

@@ -75,6 +75,9 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     # A family of kernels fills these in.
 
+    _has_partial_features = True
+    """Whether `_feature_map` spans only the data that it was made for."""
+
     _pack = staticmethod(as_sequences)
     _pack_one = staticmethod(as_sequence)
 

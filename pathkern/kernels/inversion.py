@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._engine.feature_maps import FeatureMap
+from pathkern._engine.feature_maps import FeatureMap, Stacked
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Job
 from pathkern._engine.types import Array
@@ -69,17 +69,16 @@ class InversionInvariant(SequenceKernel):
 
     def _feature_map(self, data: Sequences) -> FeatureMap | None:
         forward, reverse = (self._inner._feature_map(z) for z in (data, data.reversed()))
-        return _BothWays(forward, reverse) if forward and reverse else None
+        return Stacked([forward, _Reversed(reverse)], [0.5**0.5] * 2) if forward and reverse else None
 
 
 @dataclass(frozen=True)
-class _BothWays:
-    forward: FeatureMap
-    reverse: FeatureMap
+class _Reversed:
+    features: FeatureMap
 
     @property
     def size(self) -> int:
-        return self.forward.size + self.reverse.size
+        return self.features.size
 
     def __call__(self, data: Sequences) -> Array:
-        return np.hstack([self.forward(data), self.reverse(data.reversed())]) * 0.5**0.5
+        return self.features(data.reversed())

@@ -1,0 +1,66 @@
+"""Gram matrices as lazy Dask arrays, for Dask's local scheduler or for a cluster."""
+
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+
+from pathkern._engine.parameters import whole
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.tiles import blocks
+from pathkern._engine.types import Array
+from pathkern.kernels import Kernel
+from pathkern.kernels.registry import as_kernel
+
+try:
+    import dask.array
+    from dask.task_spec import DataNode, Task, TaskRef
+except ImportError:
+    raise ImportError("pathkern.distributed needs Dask: install the 'distributed' extra") from None
+
+__all__ = ["gram"]
+
+
+def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None = None) -> Any:
+    """The matrix of X against Y, or against itself at half the cost, as a Dask array.
+
+    A fitted kernel is used as it is. Otherwise a copy is fitted here, once, so that every tile has
+    the same "auto" values: on Y if there is one, as `fit(Y).transform(X)` would, and else on X.
+    Each chunk of `chunk_size` sequences is one node of the graph, which a worker fetches once.
+
+    >>> gram("path", ["ANNA", "BANANA"]).compute().shape
+    (2, 2)
+    """
+    fitted = kernel if isinstance(kernel, Kernel) and hasattr(kernel, "X_fit_") else None
+    kernel = fitted or as_kernel(kernel)
+    a, b = kernel._operands(X, Y)
+    kernel = (fitted or kernel.fit(b or a))._without_data()
+    if chunk_size is None:  # enough tiles to balance, none too large for a worker's memory
+        chunk_size = min(max(max(len(a), len(b or a)) // 16 // 32 * 32, 32), 2048)
+    size = whole("chunk_size", chunk_size, 1)
+
+    name, graph = f"gram-{uuid4().hex}", {}
+
+    def held(key: Any, value: Any) -> Any:
+        graph[key] = DataNode(key, value)
+        return TaskRef(key)
+
+    def chunks(data: Sequences, side: str) -> list[Any]:
+        parts = enumerate(blocks(len(data), size))
+        return [held((f"{side}-{name}", i), data.take(part)) for i, part in parts]
+
+    shared, rows = held(f"kernel-{name}", kernel), chunks(a, "rows")
+    columns = rows if b is None else chunks(b, "columns")
+    for i, j in np.ndindex(len(rows), len(columns)):
+        key = (name, i, j)
+        if b is None and j < i:
+            graph[key] = Task(key, np.transpose, TaskRef((name, j, i)))
+        else:
+            other = None if b is None and i == j else columns[j]
+            graph[key] = Task(key, _tile, shared, rows[i], other)
+    sizes = [tuple(k.stop - k.start for k in blocks(len(data), size)) for data in (a, b or a)]
+    return dask.array.Array(graph, name, tuple(sizes), meta=np.empty((0, 0), kernel._dtype))
+
+
+def _tile(kernel: Kernel, a: Sequences, b: Sequences | None) -> Array:
+    return kernel._matrix(a, b)

@@ -1,0 +1,17 @@
+"""scikit-learn estimators on the kernels."""
+
+from pathkern.estimators.features import KernelFeatures
+from pathkern.estimators.kmeans import KernelKMeans
+from pathkern.estimators.neighbors import NeighborsClassifier
+from pathkern.estimators.ridge import KernelClassifier, KernelRegressor
+from pathkern.estimators.svm import KernelSVC, KernelSVR
+
+__all__ = [
+    "KernelClassifier",
+    "KernelFeatures",
+    "KernelKMeans",
+    "KernelRegressor",
+    "KernelSVC",
+    "KernelSVR",
+    "NeighborsClassifier",
+]

@@ -1,0 +1,148 @@
+"""The kernels that `kernel="auto"` tries, as weighted sums of a few Gram matrices."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pathkern._engine import series
+from pathkern._engine.bandwidths import moments, spreads
+from pathkern._engine.feature_maps import FeatureMap, Stacked, features_of
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.tiles import Workers
+from pathkern._engine.types import Array
+from pathkern._engine.window_features import VIEWS
+from pathkern.estimators.predictors import DualTerm, PrimalTerm
+from pathkern.kernels import GaussianKernel, Kernel, PathKernel, WindowPathKernel
+
+_VIEW_WEIGHTS = {"values": 1.0, "shapes": 1.0, "differences": 0.4}
+_POINTWISE_VALUES = 512  # the most numbers of a sequence that are compared one by one
+
+
+class Source(NamedTuple):
+    """Named Gram matrices, and the term that predicts from dual coefficients for each of them."""
+
+    grams: dict[str, Array]
+    term: Callable[[dict[str, Array]], PrimalTerm | DualTerm]
+
+
+Recipes = dict[str, dict[str, float]]
+"""For each candidate, the weight of each Gram matrix."""
+
+
+def candidates(data: Sequences, workers: Workers) -> tuple[list[Callable[[], Source]], Recipes]:
+    return (_for_numbers if data.alphabet is None else _for_symbols)(data, workers)
+
+
+def _for_numbers(data: Sequences, workers: Workers) -> tuple[list[Callable[[], Source]], Recipes]:
+    sources: list[Callable[[], Source]] = []
+    recipes: Recipes = {}
+    for resample in {False, data.ragged}:
+        note = ", resampled" * resample
+        for view in VIEWS:
+            kernel = WindowPathKernel(view=view, resample=resample)
+            sources.append(lambda k=kernel, name=view + note: _windows(name, k, data, workers))  # type: ignore[misc]
+        pooled = {view + note: weight for view, weight in _VIEW_WEIGHTS.items()}
+        placed = {f"{name} by position": weight for name, weight in pooled.items()}
+        recipes[f"windows, path weights{note}"] = pooled | placed
+        recipes[f"windows, leading path component{note}"] = pooled
+        shapes = {f"shapes{note}": 1.0, f"shapes{note} by position": 1.0}
+        recipes[f"windows of z-normalised series, path weights{note}"] = shapes
+    length = min(series.median_length(data), max(8, _POINTWISE_VALUES // data.channels))
+    view = _Pointwise(length, moments(data.values)[0], spreads(data.values))
+    sigma = GaussianKernel().fit(view(data)).sigma_
+    for factor in (0.7, 4):
+        name = f"step by step, Gaussian of {factor} median distances"
+        gaussian = GaussianKernel(factor * sigma, n_jobs=workers.threads)
+        sources.append(lambda k=gaussian, name=name: _viewed(name, k, view, data))  # type: ignore[misc]
+        recipes[name] = {name: 1.0}
+    return sources, recipes
+
+
+def _for_symbols(data: Sequences, workers: Workers) -> tuple[list[Callable[[], Source]], Recipes]:
+    sources: list[Callable[[], Source]] = []
+    recipes: Recipes = {}
+    for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.01, 0.98)):
+        name = f"path weights {c_hv} and {c_d}, on runs of"
+        for size in (1, 2, 3, 4):
+            kernel = PathKernel(c_hv, c_d, n_jobs=workers.threads)
+            part = f"{name} {size}"
+            sources.append(lambda k=kernel, p=part, n=size: _viewed(p, k, _Runs(n), data))  # type: ignore[misc]
+        recipes[f"{name} 1 to 4 symbols"] = {f"{name} {size}": 1.0 for size in (1, 2, 3, 4)}
+        recipes[f"{name} 1 symbol"] = {f"{name} 1": 1.0}
+    return sources, recipes
+
+
+def compact_features(data: Sequences, size: int) -> tuple[str, FeatureMap]:
+    """About `size` features for a training set too large for a Gram matrix."""
+    if data.alphabet is not None:
+        features = PathKernel()._feature_map(data)
+        if features is not None and features.size <= size:
+            return "path kernel", features
+    maps, shares = [], {"values": (0.56, 3), "shapes": (0.31, 1), "differences": (0.13, 1)}
+    for view, (share, segments) in shares.items():
+        banks = max(1, round(size * share / segments / 288))
+        kernel = WindowPathKernel(segments=segments, banks=banks, view=view)
+        kernel._learn(data)
+        maps.append(kernel.features_)
+    return "windows, fewer of them", Stacked(maps, [math.sqrt(w) for w in _VIEW_WEIGHTS.values()])
+
+
+def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Workers) -> Source:
+    """The weights' leading component is nearly flat; the others say where a shape occurs."""
+    kernel._learn(data)
+    features = kernel.features_
+    table = features_of(features, data, workers.quiet)
+    pooled, placed = np.split(table, [features.thresholds.size], axis=1)
+    parts = {name: pooled, f"{name} by position": placed}
+
+    def term(duals: dict[str, Array]) -> PrimalTerm:
+        return PrimalTerm(features, np.hstack([duals[k].T @ part for k, part in parts.items()]).T)
+
+    return Source({key: part @ part.T for key, part in parts.items()}, term)
+
+
+def _viewed(
+    name: str, kernel: Kernel, view: Callable[[Sequences], Sequences], data: Sequences
+) -> Source:
+    gram = kernel.fit_transform(view(data))
+    return Source({name: gram}, lambda duals: _ViewedTerm(kernel, duals[name], view))
+
+
+@dataclass(frozen=True)
+class _ViewedTerm(DualTerm):
+    view: Callable[[Sequences], Sequences]
+
+    def __call__(self, data: Sequences, workers: Workers) -> Array:
+        return super().__call__(self.view(data), workers)
+
+
+@dataclass(frozen=True)
+class _Pointwise:
+    """Sequences at one length, with the channels on one scale."""
+
+    length: int
+    mean: Array
+    spread: Array
+
+    def __call__(self, data: Sequences) -> Sequences:
+        return series.standardized(series.resampled(data, self.length), self.mean, self.spread)
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """Each symbol together with those that follow it, as one token."""
+
+    size: int
+
+    def __call__(self, data: Sequences) -> Sequences:
+        codes, symbols = data.values[:, 0].astype(np.int64), (*(data.alphabet or ()), None)
+        steps, ends = np.arange(len(codes)), np.repeat(data.starts[1:], data.lengths)
+        runs, tokens = np.zeros_like(codes), [()]
+        for offset in range(self.size):
+            following = np.where(steps + offset < ends, np.roll(codes, -offset), len(symbols) - 1)
+            seen, runs = np.unique(runs * len(symbols) + following, return_inverse=True)
+            tokens = [(*tokens[k // len(symbols)], symbols[k % len(symbols)]) for k in seen.tolist()]  # type: ignore[misc]
+        return Sequences(runs[:, None].astype(np.float64), data.starts, tuple(tokens))

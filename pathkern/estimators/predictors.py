@@ -1,0 +1,86 @@
+"""A fitted ridge model: a sum of terms, each linear in features or in kernel values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pathkern._engine.feature_maps import FeatureMap, features_of, features_times
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.tiles import Workers, blocks, progress_bar
+from pathkern._engine.types import Array
+from pathkern.estimators.leave_one_out import Solution, solve_primal
+from pathkern.kernels import Kernel
+
+_STREAMED_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class PrimalTerm:
+    features: FeatureMap
+    coefficients: Array
+
+    @property
+    def width(self) -> int:
+        return 1024
+
+    def __call__(self, data: Sequences, workers: Workers) -> Array:
+        return features_times(self.features, data, self.coefficients, workers)
+
+
+@dataclass(frozen=True)
+class DualTerm:
+    kernel: Kernel
+    coefficients: Array
+
+    @property
+    def width(self) -> int:
+        return len(self.coefficients)
+
+    def __call__(self, data: Sequences, workers: Workers) -> Array:
+        return self.kernel.transform(data) @ self.coefficients
+
+
+class Model(NamedTuple):
+    terms: list[PrimalTerm | DualTerm]
+    intercept: Array
+    left_out: Array
+    choices: list[dict[str, Any]]
+    """What was blended, largest weight first."""
+
+
+def choice_of(name: str, solution: Solution, solver: str, weight: float = 1.0) -> dict[str, Any]:
+    return {
+        "kernel": name,
+        "weight": weight,
+        "penalty": solution.penalty,
+        "loo_error": solution.error,
+        "solver": solver,
+    }
+
+
+def single_model(name: str, term: PrimalTerm | DualTerm, solution: Solution, solver: str) -> Model:
+    return Model([term], solution.intercept, solution.left_out, [choice_of(name, solution, solver)])
+
+
+def primal_model(
+    name: str,
+    features: FeatureMap,
+    data: Sequences,
+    targets: Array,
+    weights: Array,
+    penalty: float | None,
+    workers: Workers,
+) -> Model:
+    parts = blocks(len(data), _STREAMED_ROWS)
+    with progress_bar(3 * len(parts), workers.progress) as advance:
+
+        def stream() -> Iterator[tuple[slice, Array]]:
+            for rows in parts:
+                yield rows, features_of(features, data.take(rows), workers.quiet)
+                advance()
+
+        solution = solve_primal(stream, targets, weights, penalty)
+    term = PrimalTerm(features, np.ascontiguousarray(solution.coefficients))
+    return single_model(f"{name}, as {features.size:,} features", term, solution, "primal")

@@ -1,0 +1,175 @@
+"""Support vector machines on scikit-learn's libsvm, with one Gram matrix for the whole search."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC, SVR
+from sklearn.utils import column_or_1d
+
+from pathkern._engine.bandwidths import spreads
+from pathkern._engine.parameters import is_auto, number
+from pathkern._engine.sequences import Sequences
+from pathkern._engine.types import Array, Indices
+from pathkern.estimators import base
+from pathkern.kernels import Kernel
+
+_GRID = 10.0 ** np.arange(-1, 5)  # in units that suit the Gram matrix
+_FOLDS = 5
+
+
+class _KernelSVM(base.KernelEstimator):
+    C: float | str
+
+    def _fit(
+        self, kernel: Kernel, data: Sequences, y: Array, weights: Array, svm: Any, unit: float
+    ) -> None:
+        """`unit` is that of the targets."""
+        C = None if is_auto(self.C) else number("C", self.C)
+        kept = np.flatnonzero(weights)
+        data, y, weights = data.take(kept), y[kept], weights[kept]
+        gram, self._axes = base.psd_gram(kernel, data)
+        if C is None:
+            spread = np.trace(gram) / len(gram) - gram.mean()
+            unit /= weights.mean() * (spread if spread > 1e-12 * abs(gram).max() else 1)
+            C = self._search(svm, gram, y, weights, _GRID * unit)
+        self._svm = svm.set_params(C=C).fit(gram, y, sample_weight=weights)
+        self.C_, self.support_ = C, kept[svm.support_]
+        self.dual_coef_, self.intercept_ = svm.dual_coef_, svm.intercept_
+        # Repairing a row takes all of it; otherwise only the support vectors matter.
+        self._columns = np.arange(len(gram))
+        if self._axes is None:
+            self._columns = svm.support_.astype(np.int64) if len(svm.support_) else kept[:1] * 0
+        self.kernel_ = self._kernel = kernel._keeping(kernel.X_fit_.take(self._columns))
+
+    def _search(self, svm: Any, gram: Array, y: Array, weights: Array, grid: Array) -> float:
+        """By cross-validation. Of equally good values, the largest wins."""
+        folds = np.empty(len(y), np.int64)
+        order = np.random.default_rng(0).permutation(len(y))
+        folds[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % _FOLDS
+        losses = np.zeros(len(grid))
+        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            for fold in np.unique(folds):
+                train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+                if len(np.unique(y[train])) > 1:
+                    losses += self._fold_losses(svm, gram, y, weights, grid, train, test)
+        return float(grid[np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1]])
+
+    def _fold_losses(
+        self,
+        svm: Any,
+        gram: Array,
+        y: Array,
+        weights: Array,
+        grid: Array,
+        train: Indices,
+        test: Indices,
+    ) -> Array:
+        svm = clone(svm).set_params(max_iter=max(20_000, 300 * len(train)))
+        inner, outer = gram[np.ix_(train, train)], gram[np.ix_(test, train)]
+        losses = np.full(len(grid), np.inf)  # a C at which libsvm stalls is never chosen
+        for k, C in enumerate(grid):
+            svm.C = C
+            if svm.fit(inner, y[train], sample_weight=weights[train]).fit_status_ and k:
+                break
+            losses[k] = weights[test] @ self._loss(svm.predict(outer), y[test])
+            if (abs(svm.dual_coef_) < 0.999 * C * weights[train][svm.support_]).all():
+                losses[k:] = losses[k]  # no constraint binds, so a larger C changes nothing
+                break
+        return losses
+
+    def _loss(self, predicted: Array, y: Array) -> Array:
+        raise NotImplementedError
+
+    def _apply(self, method: str, X: Any) -> Array:
+        def apply(data: Sequences) -> Array:
+            rows = np.zeros((len(data), self._svm.shape_fit_[0]))
+            rows[:, self._columns] = base.repaired(self._kernel.transform(data), self._axes)
+            return getattr(self._svm, method)(rows)
+
+        return self._in_blocks(X, self._svm.shape_fit_[0] if hasattr(self, "_svm") else 1, apply)
+
+
+class KernelSVC(ClassifierMixin, _KernelSVM):
+    """A support vector classifier on any kernel, by name or as an object.
+
+    `C="auto"` is chosen by 5-fold cross-validation on one Gram matrix, and kept in `C_`. With a PSD
+    kernel, the fitted model holds and evaluates only the support vectors, whose indices are
+    `support_`. For probabilities, use `KernelClassifier`.
+    """
+
+    def __init__(
+        self,
+        kernel: Any = "window_path",
+        C: float | str = "auto",
+        *,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        kernel, data = self._start_fit(X)
+        classes, codes = base.class_targets(y, len(data), self)
+        weights = base.sample_weights(sample_weight, len(data))
+        weights = base.with_class_weights(weights, self.class_weight, classes, codes)
+        self._fit(kernel, data, codes, weights, SVC(kernel="precomputed", break_ties=True), 1.0)
+        self.classes_, self.n_support_ = classes[self._svm.classes_], self._svm.n_support_
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        return self._apply("decision_function", X)
+
+    def predict(self, X: Any) -> Array:
+        codes = self._apply("predict", X)
+        return self.classes_[np.searchsorted(self._svm.classes_, codes)]
+
+    def _loss(self, predicted: Array, y: Array) -> Array:
+        return predicted != y
+
+
+class KernelSVR(RegressorMixin, _KernelSVM):
+    """Support vector regression, otherwise like `KernelSVC`.
+
+    `epsilon="auto"` is a tenth of the target's standard deviation.
+    """
+
+    def __init__(
+        self,
+        kernel: Any = "window_path",
+        C: float | str = "auto",
+        *,
+        epsilon: float | str = "auto",
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.epsilon = epsilon
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        kernel, data = self._start_fit(X)
+        y = column_or_1d(base.real_targets(y, len(data), self), warn=True)
+        weights = base.sample_weights(sample_weight, len(data))
+        unit = float(spreads(y[weights > 0, None])[0])
+        self.epsilon_ = unit / 10 if is_auto(self.epsilon) else number("epsilon", self.epsilon, 0)
+        svm = SVR(kernel="precomputed", epsilon=self.epsilon_, tol=1e-3 * unit)
+        self._fit(kernel, data, y, weights, svm, unit)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._apply("predict", X)
+
+    def _loss(self, predicted: Array, y: Array) -> Array:
+        return (predicted - y) ** 2
