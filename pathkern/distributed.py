@@ -24,8 +24,8 @@ __all__ = ["gram"]
 def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None = None) -> Any:
     """The matrix of X against Y, or against itself at half the cost, as a Dask array.
 
-    A fitted kernel is used as it is. Otherwise a copy is fitted here, once, so that every tile has
-    the same "auto" values: on Y if there is one, as `fit(Y).transform(X)` would, and else on X.
+    A fitted kernel is used as it is. Otherwise a copy is fitted on X, here and once, so that every
+    tile has the same "auto" values.
     Each chunk of `chunk_size` sequences is one node of the graph, which a worker fetches once.
 
     >>> gram("path", ["ANNA", "BANANA"]).compute().shape
@@ -34,7 +34,7 @@ def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None 
     fitted = kernel if isinstance(kernel, Kernel) and hasattr(kernel, "X_fit_") else None
     kernel = fitted or as_kernel(kernel)
     a, b = kernel._operands(X, Y)
-    kernel = (fitted or kernel.fit(b or a))._without_data()
+    kernel = (fitted or kernel.fit(a))._without_data()
     if chunk_size is None:  # enough tiles to balance, none too large for a worker's memory
         chunk_size = min(max(max(len(a), len(b or a)) // 16 // 32 * 32, 32), 2048)
     size = whole("chunk_size", chunk_size, 1)

@@ -1,5 +1,6 @@
 """Transformers of numeric sequences. An array stays an array, and a ragged list stays ragged."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from pathkern._engine import series
 from pathkern._engine.inputs import as_sequences
 from pathkern._engine.memory import require_memory
 from pathkern._engine.parameters import is_auto, whole
-from pathkern._engine.sequences import Sequences, require_alike
+from pathkern._engine.sequences import Sequences, note_width, require_alike
 from pathkern._engine.types import Array
 
 __all__ = ["Imputer", "Resampler", "ZNormalizer", "from_aeon"]
@@ -29,12 +30,14 @@ class _Transformer(TransformerMixin, BaseEstimator):
     _allow_gaps = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._pack(X)
+        note_width(self, self._pack(X))
         return self
 
     def transform(self, X: Any) -> Array | list[Array]:
+        X = np.asarray(X) if hasattr(X, "__array__") and not np.ma.isMA(X) else X
+        X = list(X) if isinstance(X, Iterator) else X
         data = self._apply(self._pack(X))
-        flat = data.channels == 1 and np.ndim(next(iter(getattr(X, "values", X)))) == 1
+        flat = data.channels == 1 and np.ndim(X[0]) == 1
         values = data.values[:, 0] if flat else data.values
         if data.ragged:
             return np.split(values, data.starts[1:-1])
@@ -107,6 +110,7 @@ class Resampler(_Transformer):
         data = self._pack(X)
         auto = is_auto(self.length)
         self.length_ = series.median_length(data) if auto else whole("length", self.length, 1)
+        note_width(self, data)
         self._like_ = data.first_step()
         return self
 

@@ -17,12 +17,10 @@ cdef int load_batch(
             reshaped = True
             set_steps(sweep, kind, lane, pairs[lane])
         if pairs[lane].y != sweep.loaded[lane].y or longer:
-            # Past a lane's end any real step will do, since every formula accepts it.
-            for j in range(n if longer else pairs[lane].n):
-                put_step(
-                    sweep.columns.data() + j * width, 1, lane,
-                    pairs[lane].y + min(j, pairs[lane].n - 1) * width, width,
-                )
+            # Steps lie end to end in both layouts. Past a lane's end, any real step will do.
+            put_step(sweep.columns.data(), 1, lane, pairs[lane].y, pairs[lane].n * width)
+            for j in range(pairs[lane].n, n if longer else 0):
+                put_step(sweep.columns.data() + j * width, 1, lane, pairs[lane].y, width)
         sweep.loaded[lane] = pairs[lane]
     if banded and reshaped:
         sweep.limit_table.resize(2 * ROWS * strips)
@@ -38,15 +36,20 @@ cdef int load_batch(
 
 cdef inline void load_rows(Sweep* sweep, const Pair* pairs, index i, bint shared) noexcept nogil:
     cdef index lane, r, width = sweep.ground.width
+    cdef Vec* xs = sweep.xs.data()
+    cdef const real* x
     if shared:
-        splat_rows(sweep.xs.data(), pairs[0].x, i, pairs[0].m, width)
+        splat_rows(xs, pairs[0].x, i, pairs[0].m, width)
         return
     for lane in range(LANES):
+        x = pairs[lane].x + i
+        if width == 1 and i + ROWS <= pairs[lane].m:
+            lanes_of(xs)[lane], lanes_of(xs + 1)[lane] = x[0], x[1]
+            lanes_of(xs + 2)[lane], lanes_of(xs + 3)[lane] = x[2], x[3]
+            continue
         for r in range(ROWS):
-            put_step(
-                sweep.xs.data() + r, ROWS, lane,
-                pairs[lane].x + min(i + r, pairs[lane].m - 1) * width, width,
-            )
+            x = pairs[lane].x + min(i + r, pairs[lane].m - 1) * width
+            put_step(xs + r, ROWS, lane, x, width)
 
 
 cdef inline void widen(Cell* row, Span* valid, Span wanted) noexcept nogil:
@@ -100,6 +103,10 @@ cdef int sweep_batch(
     load_batch(sweep, kind, pairs, m, n, banded)
     if weighed:
         return weigh_batch(sweep, pairs, shared, out)
+    if cutoff != NULL:
+        sweep.cutoffs.assign((m + ROWS - 1) // ROWS, cutoff[0])
+        if banded:
+            tighten_cutoffs(sweep, pairs, sweep.cutoffs.size(), n, shared, cutoff[0])
     cdef Cell* row = <Cell*> sweep.cells.data() + 1
     row[valid.start] = origin(sweep, kind)
     sweep.lag = sweep.forward_kernel = splat(0)
@@ -112,6 +119,7 @@ cdef int sweep_batch(
         span = wanted
         if cutoff != NULL:
             span = overlap(wanted, Span(valid.start, valid.stop + ROWS))
+            cutoff = &sweep.cutoffs[i // ROWS]
         load_rows(sweep, pairs, i, shared)
         sweep.row = splat(i)
         widen(row, &valid, Span(span.start - 1, span.stop))
@@ -145,19 +153,3 @@ cdef int sweep_batch(
         for lane in range(LANES if sweep.both_ways else 0):
             out[lane] = (out[lane] + lanes_of(&sweep.forward_kernel)[lane]) / 2
     return 0
-
-
-cdef inline bint still_promising(const DtwCell* front, Vec cutoff) noexcept nogil:
-    return any_at_most(
-        minimum(minimum(front[0].cost, front[1].cost), minimum(front[2].cost, front[3].cost)),
-        cutoff,
-    )
-
-
-cdef inline Span promising_part(const DtwCell* row, Span span, Vec cutoff) noexcept nogil:
-    """Costs only grow along a path, so cells above the cutoff in every lane lead nowhere."""
-    while span.start < span.stop and not any_at_most(row[span.start].cost, cutoff):
-        span.start += 1
-    while span.start < span.stop and not any_at_most(row[span.stop - 1].cost, cutoff):
-        span.stop -= 1
-    return span

@@ -25,51 +25,64 @@ def chebyshev_rows(const double[::1] x, index order, bint second_kind, bint vect
     return table
 
 
-cdef inline Vec polynomial_sum(
-    const Vec* x, const Vec* y, index first, index stop, index step
+cdef inline void polynomial_sums(
+    const Vec* xs, const Vec* z, index first, index stop, index step, Vec* sums
 ) noexcept nogil:
-    cdef Vec total = splat(-0.0)
+    """The sum of T_j(x) T_j(z) over j in range(first, stop, step), for each of the ROWS x."""
+    cdef Vec sum0 = splat(0), sum1 = sum0, sum2 = sum0, sum3 = sum0
+    cdef const Vec* x
     while first < stop:
-        total = total + x[first * ROWS] * y[first]
+        x = xs + first * ROWS
+        sum0, sum1 = sum0 + x[0] * z[first], sum1 + x[1] * z[first]
+        sum2, sum3 = sum2 + x[2] * z[first], sum3 + x[3] * z[first]
         first += step
-    return total
+    sums[0], sums[1], sums[2], sums[3] = sum0, sum1, sum2, sum3
 
 
 cdef void vector_chebyshev(
     const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
 ) noexcept nogil:
     """Eqs. 17, 30 and 31, from c = <x, z> in `out`. A step holds T_0 .. T_order, then <x, x>."""
-    cdef index k, terms = ground.order + 1, width = ground.width
+    cdef index j, r, terms = ground.order + 1, width = ground.width
     cdef Formula formula = ground.formula
-    cdef Vec c, total, corner = splat(ground.corner), rate = splat(ground.rate), zero = splat(0)
-    cdef const Vec* x
-    cdef const Vec* z
-    for k in range(count * ROWS):
-        x, z, c = xs + k % ROWS, ys + k // ROWS * width, out[k]
-        total = polynomial_sum(x, z, 0, terms, 2) + c * polynomial_sum(x, z, 1, terms, 2)
-        if formula == GENERALIZED_CHEBYSHEV:
-            out[k] = total / root(corner - c)
-        elif formula == SECOND_KIND_CHEBYSHEV:
-            out[k] = total * root(maximum(corner - c, zero))
-        else:
-            out[k] = total * decay(maximum(x[terms * ROWS] + z[terms] - c * 2.0, zero) * rate)
+    cdef Vec c, weight, corner = splat(ground.corner), rate = splat(ground.rate), zero = splat(0)
+    cdef Vec even[ROWS]
+    cdef Vec odd[ROWS]
+    for j in range(count):
+        polynomial_sums(xs, ys, 0, terms, 2, even)
+        polynomial_sums(xs, ys, 1, terms, 2, odd)
+        for r in range(ROWS):
+            c = out[r]
+            if formula == GENERALIZED_CHEBYSHEV:
+                weight = inverse_root(corner - c)
+            elif formula == SECOND_KIND_CHEBYSHEV:
+                weight = root(maximum(corner - c, zero))
+            else:
+                weight = decay(maximum(xs[terms * ROWS + r] + ys[terms] - c - c, zero) * rate)
+            out[r] = (even[r] + c * odd[r]) * weight
+        ys += width
+        out += ROWS
 
 
 cdef void product_chebyshev(
     const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
 ) noexcept nogil:
     """Eq. 15. For each of the `corner` features a step holds x, then T_0 .. T_order."""
-    cdef index k, f, features = <index> ground.corner, size = ground.order + 2
-    cdef Vec value, gaps, one = splat(1)
-    cdef const Vec* x
+    cdef index j, r, f, features = <index> ground.corner, size = ground.order + 2
+    cdef Vec sums[ROWS]
+    cdef Vec gaps[CHUNK * ROWS]
+    cdef Vec one = splat(1)
     cdef const Vec* z
-    for k in range(count * ROWS):
-        value = gaps = one
-        for f in range(features):
-            x, z = xs + f * size * ROWS + k % ROWS, ys + k // ROWS * ground.width + f * size
-            value = value * polynomial_sum(x, z, 1, size, 1)
-            gaps = gaps * (one - x[0] * z[0])
-            # One root serves several features: as many as cannot underflow together.
-            if f % 5 == 4 or f == features - 1:
-                value, gaps = value / root(gaps), one
-        out[k] = value
+    for j in range(count * ROWS):
+        out[j] = gaps[j] = one
+    for f in range(features):
+        for j in range(count):
+            z = ys + j * ground.width + f * size
+            polynomial_sums(xs, z, 1, size, 1, sums)
+            for r in range(ROWS):
+                out[j * ROWS + r] = out[j * ROWS + r] * sums[r]
+                gaps[j * ROWS + r] = gaps[j * ROWS + r] * (one - xs[r] * z[0])
+        # One root serves several features: as many as cannot underflow together.
+        for j in range(count * ROWS if f % 5 == 4 or f == features - 1 else 0):
+            out[j], gaps[j] = out[j] * inverse_root(gaps[j]), one
+        xs += size * ROWS

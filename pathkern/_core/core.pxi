@@ -24,7 +24,7 @@ include "batch.pxi"
 include "stagger.pxi"
 include "sweep.pxi"
 include "warping_path.pxi"
-include "lower_bounds.pxi"
+include "pruning.pxi"
 include "windows.pxi"
 
 lanes = LANES

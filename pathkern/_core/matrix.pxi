@@ -10,7 +10,7 @@ def ground_matrix(
     """
     cdef Ground ground = read_ground(spec, x.shape[1])
     cdef index width = ground.width, m = x.shape[0], n = y.shape[0]
-    cdef index span = LANES * max(1, min(CHUNK, 256 // max(width, 1)))  # stays in the L1 cache
+    cdef index span = LANES * max(1, min(CHUNK, 4096 // max(width, 1)))  # stays in the cache
     cdef index i, j, k, r, first, size, count
     cdef vector[Vec] xs = vector[Vec](ROWS * width), ys = vector[Vec](span // LANES * width)
     cdef Vec values[CHUNK * ROWS]
@@ -21,9 +21,8 @@ def ground_matrix(
             size = min(span, n - first)
             count = (size + LANES - 1) // LANES
             for k in range(count * LANES * (width > 0)):
-                put_step(
-                    ys.data() + k // LANES * width, 1, k % LANES, &y[min(first + k, n - 1), 0], width
-                )
+                i = min(first + k, n - 1)
+                put_step(ys.data() + k // LANES * width, 1, k % LANES, &y[i, 0], width)
             for i in range(0, m, 4):
                 if width:
                     splat_rows(xs.data(), &x[0, 0], i, m, width)

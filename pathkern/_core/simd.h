@@ -62,6 +62,17 @@ VEC_INLINE Native native_sqrt(Native x) { for (int i = 0; i < HALF; i++) x[i] = 
 VEC_INLINE Vec minimum(Vec x, Vec y) { return {native_min(x.a, y.a), native_min(x.b, y.b)}; }
 VEC_INLINE Vec maximum(Vec x, Vec y) { return {native_max(x.a, y.a), native_max(x.b, y.b)}; }
 VEC_INLINE Vec root(Vec x) { return {native_sqrt(x.a), native_sqrt(x.b)}; }
+#if defined(__AVX512F__)
+// Newton's method from the processor's 14-bit estimate is quicker than a root and a division.
+VEC_NATIVE(native_estimate, rsqrt14)
+VEC_INLINE Vec inverse_root(Vec x) {
+    Vec y = {native_estimate(x.a), native_estimate(x.b)};
+    for (int bits = 14; bits < MANTISSA; bits *= 2) y = y + y * (splat(0.5) - x * 0.5 * y * y);
+    return y;
+}
+#else
+VEC_INLINE Vec inverse_root(Vec x) { return splat(1) / root(x); }
+#endif
 VEC_INLINE Vec absolute(Vec x) { return maximum(x, splat(0) - x); }
 VEC_INLINE Vec nearest(Vec x) { return (x + ROUNDER) - ROUNDER; }
 
@@ -121,6 +132,13 @@ VEC_INLINE bool any_at_most(Vec x, Vec y) {
     for (int i = 0; i < HALF; i++) any |= found[i];
     return any;
 #endif
+}
+
+VEC_INLINE real sum_of_lanes(Vec x) {
+    Native both = x.a + x.b;
+    real sum = 0;
+    for (int i = 0; i < HALF; i++) sum += both[i];
+    return sum;
 }
 
 // Every lane moves up by one, and `first` enters lane 0.

@@ -102,9 +102,7 @@ cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogi
     if span.start < span.stop == pair.n:
         value = result(sweep, &front[(pair.m - 1) % ROWS], lane, pair)
     if Cell is PathCell and sweep.both_ways:
-        for lane in range(LANES):
-            value += lanes_of(&sweep.forward_kernel)[lane]
-        value /= 2
+        value = (value + sum_of_lanes(sweep.forward_kernel)) / 2
     return value
 
 

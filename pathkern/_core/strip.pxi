@@ -56,6 +56,8 @@ cdef cppclass Sweep:
     vector[Vec] cells
     vector[Vec] limit_table
     vector[Reach] reaches
+    vector[Vec] cutoffs
+    vector[Vec] envelope
     vector[real] last_row
     Pair loaded[LANES]  # what `columns` and `limit_table` were filled for
 

@@ -15,10 +15,10 @@ cdef inline void count_passes(
     cdef index t, d = dilation
     for t in range(start, stop):
         x = padded + t
-        response = (
-            weights[0] * x[0] + weights[1] * x[d] + weights[2] * x[2 * d]
-            + weights[3] * x[3 * d] + weights[4] * x[4 * d] + weights[5] * x[5 * d]
-            + weights[6] * x[6 * d] + weights[7] * x[7 * d] + weights[8] * x[8 * d]
+        response = (  # three short chains of additions overlap better than one long one
+            (weights[0] * x[0] + weights[1] * x[d] + weights[2] * x[2 * d])
+            + (weights[3] * x[3 * d] + weights[4] * x[4 * d] + weights[5] * x[5 * d])
+            + (weights[6] * x[6 * d] + weights[7] * x[7 * d] + weights[8] * x[8 * d])
         )
         low = where_at_most(levels[0], response, low + one, low)
         middle = where_at_most(levels[1], response, middle + one, middle)

@@ -70,10 +70,12 @@ def median_distance(data: Sequences, per_channel: bool, norm: int = 2) -> float 
     if norm == 1:
         from scipy.spatial.distance import pdist
 
-        return one_or_each(positive_median(pdist(x, "cityblock")) * unit)
-    return one_or_each(typical_cost(Steps(Ground("squared_distance", x.shape[1]), x, x)) * unit)
+        return one_or_each(positive_median(pdist(x, "cityblock")), unit)
+    return one_or_each(typical_cost(Steps(Ground("squared_distance", x.shape[1]), x, x)), unit)
 
 
-def one_or_each(widths: Any) -> float | Array:
-    widths = np.minimum(widths, np.finfo(float).max)
+def one_or_each(width: Any, units: Any) -> float | Array:
+    """A width in each channel's units, kept finite; a plain number if there is one channel."""
+    with np.errstate(over="ignore"):
+        widths = np.minimum(width * np.asarray(units), np.finfo(float).max)
     return float(widths.item()) if widths.size == 1 else widths

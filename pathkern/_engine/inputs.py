@@ -38,7 +38,7 @@ def as_sequence(s: Any, name: str) -> Sequences:
 
 def as_vectors(X: Any, name: str = "X") -> Sequences:
     """A table with one vector a row. Series of one length count as vectors."""
-    if isinstance(X, Sequences) and X.longest == 1 and X.alphabet is None:
+    if isinstance(X, Sequences) and X.longest == 1 and not X.ragged and X.alphabet is None:
         return X
     X = X if isinstance(X, Sequences) else _pack(X, name)
     if X.alphabet is not None:
@@ -62,15 +62,18 @@ def as_vectors(X: Any, name: str = "X") -> Sequences:
 
 def as_symbols(X: Any, name: str = "X") -> Sequences:
     """A list of single symbols. Numbers, and rows of numbers, can serve as symbols too."""
-    if isinstance(X, Sequences) and X.longest == 1:
-        return X
-    X = list(X) if isinstance(X, Sequences) else _collection(X, name)
-    if getattr(X, "ndim", 1) == 1 and all(map(_is_scalar, X)) and isinstance(X, list):
-        return as_vectors([[x] for x in X], name)
-    if not any(isinstance(x, str) for x in np.asarray(X, dtype=object).flat):
-        return as_vectors(X, name)
-    rows = (x if isinstance(x, Hashable) else x[0] if len(x) == 1 else tuple(x) for x in X)
-    return as_sequence(list(rows), name).steps()
+    if isinstance(X, Sequences):
+        packed = X
+    else:
+        X = _collection(X, name)
+        if not any(isinstance(x, list | np.ndarray) or _is_scalar(x) for x in X):
+            return as_sequence(X, name).steps()
+        packed = _pack(X, name)
+    if packed.alphabet is None:
+        return as_vectors(packed, name)
+    if packed.ragged or packed.longest != 1:
+        raise ValueError(f"{name} must hold single symbols; for sequences, use a sequence kernel")
+    return packed
 
 
 def _pack(X: Any, name: str) -> Sequences:
@@ -193,11 +196,13 @@ def _from_list(items: list[Any], place: str) -> Array | list[Hashable]:
     if set(map(type, items)) == {str}:
         return items
     for step, token in enumerate(items):
-        if not isinstance(token, Hashable):
+        try:
+            hash(token)
+        except TypeError:
             raise TypeError(
                 f"{place}, step {step}: the argument must be a string, a number or another "
                 f"hashable token, not {type(token).__name__}"
-            )
+            ) from None
     for step, token in enumerate(items):
         if _is_scalar(token):
             raise ValueError(f"{place} mixes symbols with numbers or gaps: step {step} is {token}")

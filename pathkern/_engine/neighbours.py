@@ -16,7 +16,7 @@ from pathkern._engine.tiles import Workers, blocks
 from pathkern._engine.types import Array, Band, Check, Indices
 
 _COARSENING = 8
-_LEAST_CELLS = 1200  # for smaller pairs, choosing among them costs more than computing them
+_LEAST_CELLS = 1500  # for smaller pairs, choosing among them costs more than computing them
 
 
 def k_least(distances: Array, k: int) -> tuple[Array, Indices]:
@@ -32,10 +32,11 @@ def dtw_neighbours(
     queries: Sequences, known: Sequences, k: int, band: Band, workers: Workers
 ) -> tuple[Array, Indices]:
     found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
-    exact = DtwDistances(queries, known, band)
+    # Queries are the columns, which batches keep; a candidate is read only as far as it lasts.
+    exact = DtwDistances(known, queries, band)
     prune = (
         queries.alphabet is None
-        and exact.sweeper.work_per_pair() > _LEAST_CELLS
+        and exact.sweeper.work_per_pair() * min(1, len(known) / 100) > _LEAST_CELLS
         and len(known) > 2 * k
         and 1e-100 < magnitude(queries, known) < 1e100
     )
@@ -43,14 +44,14 @@ def dtw_neighbours(
 
     def work(block: slice, check: Check) -> None:
         rows = np.arange(block.start, block.stop)
-        i, j = pair_order(len(rows), len(known), None, core(rough.sweeper.dtype.itemsize).lanes)
+        j, i = pair_order(len(known), len(rows), None, core(rough.sweeper.dtype.itemsize).lanes)
         distances = np.empty((len(rows), len(known)))
-        distances[i, j] = rough.pairs(rows[i], j, check)
+        distances[i, j] = rough.pairs(j, rows[i], check)
         if prune:
             distances = _pruned(exact, rows, np.argsort(distances, axis=1), k, check)
         found[0][block], found[1][block] = k_least(distances, k)
 
-    workers.run(work, blocks(len(queries), min(64, (1 << 18) // len(known))))
+    workers.run(work, blocks(len(queries), min(128, (1 << 18) // len(known))))
     return found
 
 
@@ -60,12 +61,14 @@ def _coarse(queries: Sequences, known: Sequences, band: Band) -> DtwDistances:
     factor = max(1, longest // length)
 
     def shrunk(data: Sequences) -> Sequences:
-        values = resampled(data, length * factor).values / magnitude(queries, known)
-        return Sequences.from_array(values.reshape(len(data), length, factor, -1).mean(axis=2))
+        values = resampled(data, longest).values.reshape(len(data), longest, -1)
+        firsts = np.arange(length) * longest // length
+        sums = sum(values[:, firsts + k] for k in range(0, factor, 1 + factor // 4))
+        return Sequences.from_array(np.ascontiguousarray(sums))
 
     narrow = band._replace(radius=band.radius // factor + 1)
     band = narrow if band.kind == "sakoe_chiba" else EVERYWHERE
-    return DtwDistances(shrunk(queries), shrunk(known), band, np.dtype(np.float32))
+    return DtwDistances(shrunk(known), shrunk(queries), band, np.dtype(np.float32))
 
 
 def _pruned(exact: DtwDistances, rows: Indices, order: Indices, k: int, check: Check) -> Array:
@@ -77,28 +80,20 @@ def _pruned(exact: DtwDistances, rows: Indices, order: Indices, k: int, check: C
         i, ranks = np.nonzero(bounds[:, start:stop] <= cutoffs[:, None] * (1 + 1e-9))
         if len(i):
             j = order[i, start + ranks]
-            distances[i, j] = exact.pairs(rows[i], j, check, cutoffs[i])
+            distances[i, j] = exact.pairs(j, rows[i], check, cutoffs[i])
             cutoffs = np.partition(distances, k - 1, axis=1)[:, k - 1]
-        start, stop = stop, stop + max(core().lanes, 3 * (stop - k))
+        start, stop = stop, stop + max(core().lanes, 8 * (stop - k))
     return distances
 
 
 def _lower_bounds(exact: DtwDistances, rows: Indices) -> Array:
     """Keogh's bound: each step of a candidate meets some step of the query within the band."""
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d
-
-    queries, known, band = exact.sweeper.a, exact.sweeper.b, exact.sweeper.band
+    known, queries, band = exact.sweeper.a, exact.sweeper.b, exact.sweeper.band
     reach = longest = max(queries.longest, known.longest)
     if band.kind == "sakoe_chiba":
         slack = longest - min(queries.lengths.min(), known.lengths.min())
         reach = min(reach, band.radius + slack)
-    steps = np.minimum(np.arange(longest), queries.lengths[rows, None] - 1)
-    padded = queries.values[queries.starts[rows, None] + steps]
-    lower, upper = (
-        extreme(padded, 2 * reach + 1, axis=1, mode="nearest")
-        for extreme in (minimum_filter1d, maximum_filter1d)
+    squares = core().envelope_bounds(
+        queries.values, queries.starts, rows, known.values, known.starts, longest, reach
     )
-    squares = np.empty((len(rows), len(known)))
-    for low, high, out in zip(lower, upper, squares, strict=True):
-        core().envelope_bounds(low, high, known.values, known.starts, out)
     return np.sqrt(squares)

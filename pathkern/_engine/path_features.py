@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from pathkern._engine.backend import core
+from pathkern._engine.feature_maps import FeatureMap, feature_budget
 from pathkern._engine.path_weights import PathWeights
 from pathkern._engine.sequences import Sequences
-from pathkern._engine.feature_maps import FeatureMap, feature_budget
 from pathkern._engine.step_features import principal_axes
 from pathkern._engine.sweeps import Sweeper
 from pathkern._engine.types import Array, Indices

@@ -71,11 +71,11 @@ def _weighty(c_hv: float, c_d: float, rows: int) -> Indices:
     If c_hv (v + h) + c_d v h = 1, all the paths that ever reach i log v + j log h > T weigh at
     most exp(-T) together. So each such (v, h) cuts off a half-plane, and (h, v) its mirror image.
     """
-    a, b = max(c_hv, 1e-9), max(c_d, 1e-9)
+    a, b = max(c_hv, 1e-12), max(c_d, 1e-12)
     middle = -math.log(a + math.sqrt(a * a + b))  # log v where v = h
     i = np.arange(rows)
     start, stop = np.zeros(rows), np.full(rows, 2.0**40)
-    for tilt in np.geomspace(1e-3, 16, 48) if middle > -1e-12 else ():
+    for tilt in np.geomspace(1e-3, 16, 48):
         log_v = middle - tilt
         log_h = math.log((1 - a * math.exp(log_v)) / (a + b * math.exp(log_v)))
         stop = np.minimum(stop, (_NEGLIGIBLE - i * log_v) / log_h + 1)

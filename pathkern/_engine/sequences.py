@@ -165,3 +165,10 @@ def concatenated(a: Sequences, b: Sequences) -> Sequences:
     """Two collections in one alphabet, as one."""
     lengths = np.concatenate([a.lengths, b.lengths])
     return Sequences.from_lengths(np.concatenate([a.values, b.values]), lengths, a.alphabet)
+
+
+def note_width(estimator: Any, data: Sequences) -> None:
+    """scikit-learn's `n_features_in_`, for data that has one width."""
+    vars(estimator).pop("n_features_in_", None)
+    if not data.ragged:
+        estimator.n_features_in_ = data.longest if data.longest > 1 else data.channels

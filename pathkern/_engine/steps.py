@@ -145,7 +145,7 @@ def distance_steps(
         steps = Steps.of(ground, lambda values: (values - middle) / sigma, a, b)
     if dtype != np.float64 or max(np.abs(steps.x).max(), np.abs(steps.y).max()) < 100:
         return steps.astype(dtype)
-    return Steps(ground._replace(scales=reciprocals(sigma, a.channels)), a.values, b.values)
+    return gap_steps(ground, a, b, sigma)
 
 
 def _rate(sigma: float) -> float:
@@ -159,10 +159,13 @@ def cost_rate(sigma: float | Array) -> float:
     return _rate(sigma)
 
 
-def reciprocals(sigma: float | Array, channels: int) -> Array:
+def gap_steps(ground: Ground, a: Sequences, b: Sequences, sigma: float | Array) -> Steps:
+    """Steps whose differences the core divides by σ, coordinate by coordinate."""
     if np.min(sigma) < 1e-290:
         raise RangeError("sigma, or the data's spread, is below 1e-290: scale the data up")
-    return np.ones(channels) / sigma
+    # Under a huge σ, a difference that overflows still matters. Shrinking by 2^64 is exact.
+    shrink = np.where(np.full(a.channels, sigma) > 1e280, 2.0**-64, 1.0)
+    return Steps.of(ground._replace(scales=1 / (sigma * shrink)), lambda x: x * shrink, a, b)
 
 
 def function_steps(function: BlockFunction, a: Sequences, b: Sequences, role: str) -> Steps:

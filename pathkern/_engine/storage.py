@@ -8,6 +8,7 @@ import hashlib
 import json
 import mmap
 import os
+import shutil
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -26,10 +27,6 @@ SIDE = 2048
 _FORMAT = 1
 
 
-def large_tile(matrix: Matrix, a: Sequences, b: Sequences | None, i: slice, j: slice) -> Array:
-    return matrix(a.take(i), None if b is None and i == j else (b or a).take(j))
-
-
 def fill_stored(
     matrix: Matrix,
     kernel: str,
@@ -43,14 +40,31 @@ def fill_stored(
     # A few values stand for whatever the description of the kernel misses, such as fitted state.
     probe = matrix(a.take(sample(shape[0], 4)), (b or a).take(sample(shape[1], 3))).ravel()
     job = {"format": _FORMAT, "kernel": kernel, "data": _digest(a, b), "probe": probe.tolist()}
-    path = Path(out) if isinstance(out, str | os.PathLike) else None
-    target = out if path is None else _open(path, shape, dtype)
-    if tuple(getattr(target, "shape", ())) != shape or np.dtype(target.dtype).kind != "f":
-        raise ValueError(
-            f"out must be an array of floats of shape {shape}, not "
-            f"{getattr(target, 'dtype', type(target).__name__)} of {getattr(target, 'shape', ())}"
-        )
-    store = _Store(target)
+    if not isinstance(out, str | os.PathLike):
+        return _fill(_Store(out, shape), job, matrix, a, b, workers)
+    path = Path(out)
+    partial = path.with_name(path.name + ".partial")  # the real name appears when it is whole
+    store = _Store(_open(path, partial, shape, dtype), shape)
+    try:
+        _fill(store, job, matrix, a, b, workers)
+    except BaseException:
+        if store.nothing_to_resume:
+            _remove(partial)
+        raise
+    if path.suffix == ".zarr":
+        _remove(path)
+    partial.replace(path)
+    return _zarr().open_array(path, mode="r") if path.is_dir() else np.load(path, mmap_mode="r")
+
+
+def _fill(
+    store: "_Store",
+    job: dict[str, Any],
+    matrix: Matrix,
+    a: Sequences,
+    b: Sequences | None,
+    workers: Workers,
+) -> Any:
     checksums = store.begin(job)
 
     tiles = tile_grid(len(a), None if b is None else len(b), store.side)
@@ -58,14 +72,12 @@ def fill_stored(
         for index, (i, j) in enumerate(tiles):
             places = [(i, j), (j, i)] if b is None and i != j else [(i, j)]
             if index >= len(checksums) or store.checksum(places) != checksums[index]:
-                checksums[index : index + 1] = [store.write(places, large_tile(matrix, a, b, i, j))]
+                values = matrix(a.take(i), None if b is None and i == j else (b or a).take(j))
+                checksums[index : index + 1] = [store.write(places, values)]
                 store.record({**job, "finished": False, "checksums": checksums})
             advance()
     store.finish(job)
-    if path is None or path.suffix == ".zarr":
-        return target
-    _partial(path).replace(path)
-    return np.load(path, mmap_mode="r")
+    return store.array
 
 
 def _digest(*collections: Sequences | None) -> str:
@@ -76,26 +88,32 @@ def _digest(*collections: Sequences | None) -> str:
     return digest.hexdigest()
 
 
-def _partial(path: Path) -> Path:
-    return path.with_name(path.name + ".partial")
+def _zarr() -> Any:
+    try:
+        import zarr
+    except ImportError:
+        raise ImportError("Writing .zarr needs zarr: install the 'distributed' extra") from None
+    return zarr
 
 
-def _open(path: Path, shape: tuple[int, int], dtype: np.dtype[Any]) -> Any:
-    if path.suffix == ".zarr":
-        try:
-            import zarr
-        except ImportError:
-            raise ImportError("Writing .zarr needs zarr: install the 'distributed' extra") from None
-        layout: Any = {"shape": shape, "chunks": (SIDE, SIDE), "dtype": dtype, "fill_value": np.nan}
-        if path.exists():
-            return zarr.open_array(path, mode="r+")
-        return zarr.create_array(path, compressors=None, **layout)
-    if path.suffix != ".npy":
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    _journal_of(path).unlink(missing_ok=True)
+
+
+def _open(path: Path, partial: Path, shape: tuple[int, int], dtype: np.dtype[Any]) -> Any:
+    if path.suffix not in (".npy", ".zarr"):
         raise ValueError(f"out must end in .npy or .zarr, not {str(path)!r}")
-    partial = _partial(path)  # the real name appears only when the matrix is whole
+    if path.suffix == ".zarr":
+        if path.exists() and "pathkern" not in _zarr().open(path, mode="r").attrs:
+            raise FileExistsError(f"{path} exists, and is not a matrix that pathkern wrote")
+        if partial.exists():
+            return _zarr().open_array(partial, mode="r+")
+        layout = {"shape": shape, "chunks": (SIDE, SIDE), "dtype": dtype, "fill_value": np.nan}
+        return _zarr().create_array(partial, compressors=None, **layout)
     if partial.exists() and _journal_of(partial).exists():
         return np.lib.format.open_memmap(partial, "r+")
-    _journal_of(partial).unlink(missing_ok=True)
+    _remove(partial)
     target = np.lib.format.open_memmap(partial, "w+", dtype, shape)
     if hasattr(os, "posix_fallocate"):  # a full disk is an error now, rather than a crash later
         try:
@@ -114,8 +132,13 @@ def _journal_of(file: Any) -> Path:
 class _Store:
     """An array in memory, a memory map or a Zarr array, with its journal."""
 
-    def __init__(self, array: Any) -> None:
-        self.array = array
+    def __init__(self, array: Any, shape: tuple[int, int]) -> None:
+        if tuple(getattr(array, "shape", ())) != shape or np.dtype(array.dtype).kind != "f":
+            raise ValueError(
+                f"out must be an array of floats of shape {shape}, not "
+                f"{getattr(array, 'dtype', type(array).__name__)} of {getattr(array, 'shape', ())}"
+            )
+        self.array, self.nothing_to_resume = array, False
         self.is_zarr = hasattr(array, "attrs") and hasattr(array, "chunks")
         on_disk = isinstance(array, np.memmap) and array.filename and array.mode != "c"
         self.journal = _journal_of(array.filename) if on_disk else None
@@ -168,6 +191,7 @@ class _Store:
         return checksum
 
     def record(self, state: dict[str, Any]) -> None:
+        self.nothing_to_resume = state.get("checksums") == []
         if self.is_zarr:
             self.array.attrs["pathkern"] = state
         elif self.journal:

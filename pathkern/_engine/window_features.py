@@ -18,7 +18,7 @@ from pathkern._engine.types import Array, Indices
 
 VIEWS = ("values", "shapes", "differences")
 TAPS, LEVELS = 9, 3
-_SAMPLED_SEQUENCES, _SAMPLED_WINDOWS = 128, 256
+SAMPLED_SEQUENCES, _SAMPLED_WINDOWS = 128, 256
 _GOLDEN = (5**0.5 - 1) / 2
 _CLEARANCE = 2.0**-18 * _GOLDEN  # keeps thresholds off the responses that flat stretches repeat
 
@@ -58,7 +58,9 @@ class Signals:
         if data.alphabet is None:
             return cls(view, length, None, moments(data.values)[0], spreads(data.values))
         size = len(data.alphabet)
-        rows = np.eye(size) if size <= 24 else np.random.default_rng(0).choice([-1.0, 1], (size, 24))
+        rows = (
+            np.eye(size) if size <= 24 else np.random.default_rng(0).choice([-1.0, 1], (size, 24))
+        )
         return cls(view, length, SymbolFeatures(data.alphabet, rows), np.zeros(1), np.ones(1))
 
     def __call__(self, data: Sequences) -> Sequences:
@@ -88,7 +90,7 @@ class WindowFeatures:
         cls, data: Sequences, view: str, resample: bool, banks: int, basis: Array
     ) -> "WindowFeatures":
         signals = Signals.of(data, view, resample)
-        data = data.take(sample(len(data), _SAMPLED_SEQUENCES))
+        data = data.take(sample(len(data), SAMPLED_SEQUENCES))
         seen, rng = signals(data), np.random.default_rng(VIEWS.index(view))
         reach = max(1, (series.median_length(seen) - 1) / (TAPS - 1))
         dilations = np.floor(np.geomspace(1, reach, banks) + 1e-9).astype(np.int64)
@@ -106,27 +108,30 @@ class WindowFeatures:
             chosen = (ranks[bank] * _SAMPLED_WINDOWS).astype(np.int64)
             thresholds[bank] = np.take_along_axis(responses, chosen, axis=0) + _CLEARANCE
 
-        features = cls(signals, mixes, shapes, thresholds, basis, np.ones(thresholds.shape))
-        table = features._of_signals(seen)
-        table -= table.mean(axis=0)
-        variances = np.einsum("nkblf,nkblf->blf", table, table) / len(table)
-        variances += 0.01 * variances.mean() + 1e-6 * np.square(basis).sum()
-        return replace(features, scales=(variances * variances.size) ** -0.5)
+        return cls(signals, mixes, shapes, thresholds, basis, np.ones(thresholds.shape))
+
+    def balanced(self, table: Array) -> "WindowFeatures":
+        """Scaled so that all indicators vary alike over these rows of features, scaled in place."""
+        table = table.reshape(len(table), -1, self.thresholds.size)
+        mean = table.mean(axis=0)
+        variances = np.einsum("nki,nki->i", table, table) / len(table) - np.square(mean).sum(axis=0)
+        variances += 0.01 * variances.mean() + 1e-6 * np.square(self.basis).sum()
+        scales = (variances * variances.size) ** -0.5
+        table *= scales
+        return replace(self, scales=scales.reshape(self.thresholds.shape))
 
     @property
     def size(self) -> int:
         return self.basis.shape[1] * self.thresholds.size
 
     def __call__(self, data: Sequences) -> Array:
-        return self._of_signals(self.signals(data)).reshape(len(data), -1)
-
-    def _of_signals(self, seen: Sequences) -> Array:
+        seen = self.signals(data)
         out = np.empty((len(seen), self.basis.shape[1], *self.thresholds.shape))
         core(4).window_features(
             seen.values, seen.starts, FILTERS,
             self.mixes, self.shapes, self.thresholds, self.basis, self.scales, out,
         )  # fmt: skip
-        return out
+        return out.reshape(len(seen), -1)
 
 
 def _mixes(channels: int, banks: int, rng: np.random.Generator) -> Array:
@@ -141,7 +146,9 @@ def _mixes(channels: int, banks: int, rng: np.random.Generator) -> Array:
     return mixes
 
 
-def _sampled_windows(seen: Sequences, mix: Array, shape: Indices, rng: np.random.Generator) -> Array:
+def _sampled_windows(
+    seen: Sequences, mix: Array, shape: Indices, rng: np.random.Generator
+) -> Array:
     dilation, radius, edges = shape
     margin = TAPS // 2 * dilation
     padded = core(4).padded_signals(seen.values, seen.starts, mix, radius, margin, edges)

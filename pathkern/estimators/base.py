@@ -12,11 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from pathkern._engine.memory import require_memory
 from pathkern._engine.parameters import is_auto
-from pathkern._engine.sequences import Sequences
+from pathkern._engine.sequences import Sequences, note_width
 from pathkern._engine.tiles import Workers, blocks, progress_bar
 from pathkern._engine.types import Array, Indices
 from pathkern.kernels import Kernel
-from pathkern.kernels.base import note_width
 from pathkern.kernels.registry import as_kernel
 
 _BLOCK_VALUES = 1 << 23  # of a matrix that is made only to be multiplied away
@@ -29,7 +28,7 @@ class KernelEstimator(BaseEstimator):
     _kernel: Kernel
 
     def _start_fit(self, X: Any) -> tuple[Kernel, Sequences]:
-        """An unfitted kernel that follows this estimator's `n_jobs` and `progress`, and the data."""
+        """An unfitted kernel with this estimator's `n_jobs` and `progress`, and the data."""
         kernel = as_kernel("window_path" if is_auto(self.kernel) else self.kernel)
         kernel.n_jobs = kernel.n_jobs if self.n_jobs is None else self.n_jobs
         kernel.progress = kernel.progress or Workers.of(self.n_jobs, self.progress).progress
@@ -42,7 +41,7 @@ class KernelEstimator(BaseEstimator):
         return self._kernel._checked(X, "X")
 
     def _in_blocks(self, X: Any, width: int, function: Callable[[Sequences], Array]) -> Array:
-        """`function` of new input, a block at a time, where it needs `width` values for each row."""
+        """`function` of new input, in blocks; it needs `width` values for each row."""
         data = self._packed(X)
         parts, results = blocks(len(data), max(64, _BLOCK_VALUES // max(width, 1))), []
         with progress_bar(len(parts), self.progress) as advance:
@@ -117,7 +116,9 @@ def sample_weights(sample_weight: Any, count: int) -> Array:
     if weights.shape != (count,):
         raise ValueError(f"X has {count} sequences, but sample_weight has shape {weights.shape}")
     for i in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
-        raise ValueError(f"sample_weight must be finite and not negative, but [{i}] is {weights[i]}")
+        raise ValueError(
+            f"sample_weight must be finite and not negative, but [{i}] is {weights[i]}"
+        )
     if not weights.any():
         raise ValueError("Every sample weight is zero: at least one must be positive")
     return weights
@@ -125,7 +126,9 @@ def sample_weights(sample_weight: Any, count: int) -> Array:
 
 def with_class_weights(weights: Array, class_weight: Any, classes: Array, codes: Indices) -> Array:
     if class_weight is not None:
-        weights = weights * compute_class_weight(class_weight, classes=classes, y=classes[codes])[codes]
+        weights = (
+            weights * compute_class_weight(class_weight, classes=classes, y=classes[codes])[codes]
+        )
         weights = sample_weights(weights, len(codes))
     if len(np.unique(codes[weights > 0])) < 2:
         raise ValueError("y has only 1 class with any weight, and a classifier needs at least 2")

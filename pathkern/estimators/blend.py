@@ -5,7 +5,7 @@ import numpy as np
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Workers, progress_bar
 from pathkern._engine.types import Array
-from pathkern.estimators.candidates import candidates, compact_features
+from pathkern.estimators.candidates import compact_features, plan
 from pathkern.estimators.leave_one_out import solve_dual
 from pathkern.estimators.predictors import Model, choice_of, primal_model
 
@@ -28,29 +28,29 @@ def auto_model(
         name, features = compact_features(data, n_components or COMPACT_FEATURES)
         return primal_model(name, features, data, targets, weights, penalty, workers)
 
-    makers, recipes = candidates(data, workers)
-    sources, solutions = [], {}
-    with progress_bar(len(makers) + len(recipes), workers.progress) as advance:
+    makers, candidates = plan(data, workers)
+    sources, solutions = [], []
+    with progress_bar(len(makers) + len(candidates), workers.progress) as advance:
         for make in makers:
             sources.append(make())
             advance()
         grams = {name: gram for source in sources for name, gram in source.grams.items()}
-        for name, recipe in recipes.items():
-            gram = sum((share * grams[part] for part, share in recipe.items()), np.zeros(1))
-            solutions[name] = solve_dual(gram, targets, weights, penalty)
+        for candidate in candidates:
+            parts = (share * grams[part] for part, share in candidate.shares.items())
+            solutions.append(solve_dual(sum(parts, np.zeros(1)), targets, weights, penalty))
             advance()
 
-    errors = np.array([solution.error for solution in solutions.values()]) + 1e-30
-    blend = (errors.min() / errors) ** _SHARPNESS
+    errors = np.array([solution.error for solution in solutions]) + 1e-30
+    blend = (errors.min() / errors) ** _SHARPNESS * [candidate.trust for candidate in candidates]
     blend[blend < _LEAST_WEIGHT * blend.sum()] = 0
     blend /= blend.sum()
     duals = {part: np.zeros_like(targets) for part in grams}
     intercept, left_out, choices = np.zeros(targets.shape[1]), np.zeros_like(targets), []
-    for (name, solution), weight in zip(solutions.items(), blend.tolist(), strict=True):
-        for part, share in recipes[name].items():
+    for candidate, solution, weight in zip(candidates, solutions, blend.tolist(), strict=True):
+        for part, share in candidate.shares.items():
             duals[part] += weight * share * solution.coefficients
         intercept += weight * solution.intercept
         left_out += weight * solution.left_out
-        choices.append(choice_of(name, solution, "dual", weight))
+        choices.append(choice_of(candidate.name, solution, "dual", weight))
     terms = [s.term(duals) for s in sources if any(duals[part].any() for part in s.grams)]
     return Model(terms, intercept, left_out, sorted(choices, key=lambda c: -c["weight"]))

@@ -1,23 +1,26 @@
 """The kernels that `kernel="auto"` tries, as weighted sums of a few Gram matrices."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pathkern._engine import series
 from pathkern._engine.bandwidths import moments, spreads
-from pathkern._engine.feature_maps import FeatureMap, Stacked, features_of
+from pathkern._engine.feature_maps import FeatureMap, Stacked
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Workers
 from pathkern._engine.types import Array
-from pathkern._engine.window_features import VIEWS
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
 from pathkern.kernels import GaussianKernel, Kernel, PathKernel, WindowPathKernel
 
 _VIEW_WEIGHTS = {"values": 1.0, "shapes": 1.0, "differences": 0.4}
+_VIEW_SIZES = {"values": (9, 4), "shapes": (7, 3), "differences": (5, 3)}
+"""Banks for each of the first four channels, and segments."""
+_RUNS = (1, 2, 3, 4)
 _POINTWISE_VALUES = 512  # the most numbers of a sequence that are compared one by one
 
 
@@ -28,51 +31,66 @@ class Source(NamedTuple):
     term: Callable[[dict[str, Array]], PrimalTerm | DualTerm]
 
 
-Recipes = dict[str, dict[str, float]]
-"""For each candidate, the weight of each Gram matrix."""
+class Candidate(NamedTuple):
+    name: str
+    shares: dict[str, float]
+    """The weight of each Gram matrix in this kernel."""
+    trust: float = 1.0
+    """Multiplies its weight in the blend."""
 
 
-def candidates(data: Sequences, workers: Workers) -> tuple[list[Callable[[], Source]], Recipes]:
+Plan = tuple[list[Callable[[], Source]], list[Candidate]]
+
+
+def plan(data: Sequences, workers: Workers) -> Plan:
+    """The Gram matrices to compute, and the kernels to make of them."""
     return (_for_numbers if data.alphabet is None else _for_symbols)(data, workers)
 
 
-def _for_numbers(data: Sequences, workers: Workers) -> tuple[list[Callable[[], Source]], Recipes]:
+def _for_numbers(data: Sequences, workers: Workers) -> Plan:
     sources: list[Callable[[], Source]] = []
-    recipes: Recipes = {}
+    candidates = []
     for resample in {False, data.ragged}:
         note = ", resampled" * resample
-        for view in VIEWS:
-            kernel = WindowPathKernel(view=view, resample=resample)
-            sources.append(lambda k=kernel, name=view + note: _windows(name, k, data, workers))  # type: ignore[misc]
+        for view, (banks, segments) in _VIEW_SIZES.items():
+            banks *= min(data.channels, 4)
+            kernel = WindowPathKernel(segments=segments, banks=banks, view=view, resample=resample)
+            sources.append(partial(_windows, view + note, kernel, data, workers))
         pooled = {view + note: weight for view, weight in _VIEW_WEIGHTS.items()}
         placed = {f"{name} by position": weight for name, weight in pooled.items()}
-        recipes[f"windows, path weights{note}"] = pooled | placed
-        recipes[f"windows, leading path component{note}"] = pooled
         shapes = {f"shapes{note}": 1.0, f"shapes{note} by position": 1.0}
-        recipes[f"windows of z-normalised series, path weights{note}"] = shapes
+        candidates += [
+            Candidate(f"windows, path weights{note}", pooled | placed),
+            Candidate(f"windows, nearly flat weights{note}", pooled),
+            Candidate(f"windows of z-normalised series, path weights{note}", shapes),
+        ]
     length = min(series.median_length(data), max(8, _POINTWISE_VALUES // data.channels))
-    view = _Pointwise(length, moments(data.values)[0], spreads(data.values))
-    sigma = GaussianKernel().fit(view(data)).sigma_
+    pointwise = _Pointwise(length, moments(data.values)[0], spreads(data.values))
+    sigma = GaussianKernel().fit(pointwise(data)).sigma_
     for factor in (0.7, 4):
         name = f"step by step, Gaussian of {factor} median distances"
         gaussian = GaussianKernel(factor * sigma, n_jobs=workers.threads)
-        sources.append(lambda k=gaussian, name=name: _viewed(name, k, view, data))  # type: ignore[misc]
-        recipes[name] = {name: 1.0}
-    return sources, recipes
+        sources.append(partial(_viewed, name, gaussian, pointwise, data))
+        # On resampled splits, these did worse than their leave-one-out error promised.
+        candidates.append(Candidate(name, {name: 1.0}, trust=0.1))
+    return sources, candidates
 
 
-def _for_symbols(data: Sequences, workers: Workers) -> tuple[list[Callable[[], Source]], Recipes]:
-    sources: list[Callable[[], Source]] = []
-    recipes: Recipes = {}
-    for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.01, 0.98)):
+def _for_symbols(data: Sequences, workers: Workers) -> Plan:
+    sources: list[Callable[[], Source]] = [
+        partial(_windows, "windows", WindowPathKernel(banks=16), data, workers)
+    ]
+    candidates = [Candidate("windows, path weights", {"windows": 1, "windows by position": 1})]
+    for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.0, 1.0)):
         name = f"path weights {c_hv} and {c_d}, on runs of"
-        for size in (1, 2, 3, 4):
+        for size in _RUNS:
             kernel = PathKernel(c_hv, c_d, n_jobs=workers.threads)
-            part = f"{name} {size}"
-            sources.append(lambda k=kernel, p=part, n=size: _viewed(p, k, _Runs(n), data))  # type: ignore[misc]
-        recipes[f"{name} 1 to 4 symbols"] = {f"{name} {size}": 1.0 for size in (1, 2, 3, 4)}
-        recipes[f"{name} 1 symbol"] = {f"{name} 1": 1.0}
-    return sources, recipes
+            sources.append(partial(_viewed, f"{name} {size}", kernel, _Runs(size), data))
+        candidates += [
+            Candidate(f"{name} 1 to {_RUNS[-1]} symbols", {f"{name} {n}": 1.0 for n in _RUNS}),
+            Candidate(f"{name} 1 symbol", {f"{name} 1": 1.0}),
+        ]
+    return sources, candidates
 
 
 def compact_features(data: Sequences, size: int) -> tuple[str, FeatureMap]:
@@ -92,9 +110,8 @@ def compact_features(data: Sequences, size: int) -> tuple[str, FeatureMap]:
 
 def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Workers) -> Source:
     """The weights' leading component is nearly flat; the others say where a shape occurs."""
-    kernel._learn(data)
-    features = kernel.features_
-    table = features_of(features, data, workers.quiet)
+    kernel.n_jobs = workers.threads
+    table, features = kernel._learn_features(data, data), kernel.features_
     pooled, placed = np.split(table, [features.thresholds.size], axis=1)
     parts = {name: pooled, f"{name} by position": placed}
 
@@ -140,9 +157,11 @@ class _Runs:
     def __call__(self, data: Sequences) -> Sequences:
         codes, symbols = data.values[:, 0].astype(np.int64), (*(data.alphabet or ()), None)
         steps, ends = np.arange(len(codes)), np.repeat(data.starts[1:], data.lengths)
-        runs, tokens = np.zeros_like(codes), [()]
+        runs = np.zeros_like(codes)
+        tokens: list[tuple[Hashable, ...]] = [()]
         for offset in range(self.size):
             following = np.where(steps + offset < ends, np.roll(codes, -offset), len(symbols) - 1)
             seen, runs = np.unique(runs * len(symbols) + following, return_inverse=True)
-            tokens = [(*tokens[k // len(symbols)], symbols[k % len(symbols)]) for k in seen.tolist()]  # type: ignore[misc]
+            pairs = zip(*np.divmod(seen, len(symbols)), strict=True)
+            tokens = [(*tokens[run], symbols[symbol]) for run, symbol in pairs]
         return Sequences(runs[:, None].astype(np.float64), data.starts, tuple(tokens))

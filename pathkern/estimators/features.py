@@ -27,7 +27,7 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
 
     >>> features = KernelFeatures("path").fit_transform(["ANNA", "BANANA"])
     >>> (features @ features.T).round(3).tolist()
-    [[1.0, 0.737], [0.737, 1.0]]
+    [[1.0, 0.73], [0.73, 1.0]]
     """
 
     def __init__(

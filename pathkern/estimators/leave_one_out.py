@@ -30,13 +30,15 @@ def _penalties(spectrum: Array, weights: Array, penalty: float | None) -> Array:
     return PENALTIES * (spectrum.sum() / len(weights) or 1)
 
 
-def solve_dual(gram: Array, targets: Array, weights: Array, penalty: float | None = None) -> Solution:
+def solve_dual(
+    gram: Array, targets: Array, weights: Array, penalty: float | None = None
+) -> Solution:
     """Predictions are `kernel rows @ coefficients + intercept`."""
     roots, shares = np.sqrt(weights), weights / weights.sum()
     means = gram @ shares
     centred = gram - means - (means - means @ shares)[:, None]
     centred *= roots * roots[:, None]
-    # The intercept's direction gets a negative eigenvalue, so that it comes first and can be left out.
+    # The intercept's direction gets a negative eigenvalue, to come first and be left out.
     shift = max(np.trace(centred), np.abs(gram).max() * weights.mean() * 1e-3) or 1
     centred -= np.outer(roots * (shift / weights.sum()), roots)
     spectrum, axes = np.linalg.eigh(centred)

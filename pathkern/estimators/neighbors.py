@@ -11,11 +11,10 @@ from pathkern._engine.alignment import band_of
 from pathkern._engine.inputs import as_sequences
 from pathkern._engine.neighbours import dtw_neighbours, k_least
 from pathkern._engine.parameters import choice, number, whole
-from pathkern._engine.sequences import in_one_alphabet, require_alike
+from pathkern._engine.sequences import in_one_alphabet, note_width, require_alike
 from pathkern._engine.tiles import Workers, blocks
 from pathkern._engine.types import Array, Band, Indices
 from pathkern.estimators.base import class_targets
-from pathkern.kernels.base import note_width
 
 _CONSTRAINTS = ("sakoe_chiba_radius", "itakura_max_slope", "global_constraint")
 
@@ -79,14 +78,20 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         k = whole("n_neighbors", self.n_neighbors if n_neighbors is None else n_neighbors, 1)
         if k > len(self._known):
-            raise ValueError(f"n_neighbors is {k}, but only {len(self._known)} sequences were fitted")
+            raise ValueError(
+                f"n_neighbors is {k}, but only {len(self._known)} sequences were fitted"
+            )
         queries, workers = as_sequences(X), Workers.of(self.n_jobs, self.progress)
         require_alike(queries, self._known, "X", "the fitted data")
         known, queries = in_one_alphabet(self._known, queries)
         if self.metric == "dtw":
             distances, indices = dtw_neighbours(queries, known, k, self._band(), workers)
         else:
-            options = {"n_jobs": self.n_jobs, "verbose": self.progress, **(self.metric_params or {})}
+            options = {
+                "n_jobs": self.n_jobs,
+                "verbose": self.progress,
+                **(self.metric_params or {}),
+            }
             found = [
                 k_least(metrics.cdist_soft_dtw_normalized(queries.take(part), known, **options), k)
                 for part in blocks(len(queries), (1 << 23) // len(known))

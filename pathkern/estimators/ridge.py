@@ -41,10 +41,11 @@ class _KernelRidge(base.KernelEstimator):
             model = auto_model(data, targets, weights, penalty, size, kernel._workers)
             kernel = kernel._keeping(data.first_step())  # only checks new input
         else:
-            model = _one_kernel_model(kernel, data, targets, weights, penalty, size)
-        self._kernel = kernel
-        if not is_auto(self.kernel):
+            model = _one_kernel_model(
+                str(self.kernel), kernel, data, targets, weights, penalty, size
+            )
             self.kernel_ = kernel
+        self._kernel = kernel
         self._terms, self._intercept, self.choices_ = model.terms, model.intercept, model.choices
         self.penalty_ = self.choices_[0]["penalty"]
         return model.left_out
@@ -61,6 +62,7 @@ class _KernelRidge(base.KernelEstimator):
 
 
 def _one_kernel_model(
+    name: str,
     kernel: Kernel,
     data: Sequences,
     targets: Array,
@@ -68,7 +70,7 @@ def _one_kernel_model(
     penalty: float | None,
     size: int | None,
 ) -> Model:
-    name, workers, features = repr(kernel), kernel._workers, None
+    workers, features = kernel._workers, None
     if size is not None:
         features, exact = feature_map(kernel.fit(data), size)
         name += "" if exact else " by Nyström's approximation"
@@ -159,7 +161,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
 
 
 def _calibrate(scores: Array, targets: Array, weights: Array) -> float:
-    # As in Platt's scaling, the targets stop short of certainty by what the sample size leaves open.
+    # As in Platt's scaling, the targets stop short of certainty by one sample's worth.
     smoothed = (targets * len(targets) + 1 / targets.shape[1]) / (len(targets) + 1)
     smoothed *= weights[:, None]
 

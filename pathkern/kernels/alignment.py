@@ -107,8 +107,7 @@ class GlobalAlignmentKernel(_AlignmentKernel):
         else:
             sample = bandwidths.sample_steps(data)
             distance = bandwidths.typical_cost(self._cost_steps(sample, sample, np.float64))
-        with np.errstate(over="ignore"):
-            return bandwidths.one_or_each(distance * np.sqrt(np.median(data.lengths)))
+        return bandwidths.one_or_each(np.sqrt(np.median(data.lengths)), distance)
 
     def _sweeper(self, a: Sequences, b: Sequences) -> Sweeper:
         cuturi = choice("local", self.local, ("cuturi", "plain")) == "cuturi"
@@ -186,10 +185,7 @@ class DTWKernel(_AlignmentKernel):
             steps = distance_steps("squared_distance", data, data, 1.0)
         sweeper = alignment.dtw_sweeper(data, data, steps, self._band, dtype)
         squares = sweeper.pairs(*bandwidths.sample_pairs(len(data)), lambda: None)
-        with np.errstate(over="ignore"):
-            return bandwidths.one_or_each(
-                math.sqrt(bandwidths.positive_median(squares)) / 2 * scales
-            )
+        return bandwidths.one_or_each(math.sqrt(bandwidths.positive_median(squares)) / 2, scales)
 
     def _sweeper(self, a: Sequences, b: Sequences) -> tuple[Sweeper, Callable[[Array], Array]]:
         steps, rate = self._steps(a, b)

@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from pathkern._engine.feature_maps import FeatureMap
 from pathkern._engine.inputs import as_sequence, as_sequences
 from pathkern._engine.parameters import is_auto
-from pathkern._engine.sequences import Sequences, in_one_alphabet, require_alike
+from pathkern._engine.sequences import Sequences, in_one_alphabet, note_width, require_alike
 from pathkern._engine.storage import fill_stored
 from pathkern._engine.tiles import Job, Workers, fill_matrix
 from pathkern._engine.types import Array
@@ -134,9 +134,10 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def _learnt(self, attribute: str, alternative: str | None = None) -> Any:
         if not hasattr(self, attribute):
+            otherwise = f", or {alternative}" if alternative else ""
             raise NotFittedError(
-                f"{type(self).__name__} is not fitted: fit it{f', or {alternative}' * bool(alternative)}"
-                ". Inside an estimator, which unfits it, use KernelSVC or a precomputed pipeline: "
+                f"{type(self).__name__} is not fitted: fit it{otherwise}. Inside an estimator, "
+                "which unfits it, use KernelSVC or a precomputed pipeline: "
                 "make_pipeline(kernel, SVC(kernel='precomputed'))"
             )
         return getattr(self, attribute)
@@ -162,10 +163,3 @@ class Kernel(TransformerMixin, BaseEstimator):
             if not name.endswith(("n_jobs", "progress", "method"))
         }
         return f"{type(self).__name__}({bearing})"
-
-
-def note_width(estimator: Any, data: Sequences) -> None:
-    """scikit-learn's `n_features_in_`, for data that has one width."""
-    vars(estimator).pop("n_features_in_", None)
-    if not data.ragged:
-        estimator.n_features_in_ = data.longest if data.longest > 1 else data.channels

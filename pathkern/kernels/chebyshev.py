@@ -61,6 +61,10 @@ class _ChebyshevKernel(VectorKernel):
         self.n_jobs = n_jobs
         self.progress = progress
 
+    @property
+    def _is_normalized(self) -> bool:
+        return self.normalize
+
     def _learn(self, data: Sequences) -> None:
         self.data_min_, self.data_max_ = data.values.min(axis=0), data.values.max(axis=0)
         self._in_cube(data.values)

@@ -69,7 +69,9 @@ class InversionInvariant(SequenceKernel):
 
     def _feature_map(self, data: Sequences) -> FeatureMap | None:
         forward, reverse = (self._inner._feature_map(z) for z in (data, data.reversed()))
-        return Stacked([forward, _Reversed(reverse)], [0.5**0.5] * 2) if forward and reverse else None
+        return (
+            Stacked([forward, _Reversed(reverse)], [0.5**0.5] * 2) if forward and reverse else None
+        )
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,10 @@ class StepKernel(Kernel):
     _in_unit_interval = False
     """Whether its values lie in [0, 1] with a diagonal of 1, so that small weights are harmless."""
 
+    @property
+    def _is_normalized(self) -> bool:
+        return self._in_unit_interval
+
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         """Every step of a and of b, made ready for this kernel's formula."""
         raise NotImplementedError
@@ -38,12 +42,20 @@ class StepKernel(Kernel):
     def _pack_one(self, item: Any, name: str) -> Sequences:  # type: ignore[override]
         return self._pack([item if np.ndim(item) or isinstance(item, str) else [item]], name)
 
+    def _require_fitting(self, data: Sequences, name: str) -> None:
+        if data.channels != self.X_fit_.channels:
+            raise ValueError(
+                f"{name} has {data.channels} features, but {type(self).__name__} is expecting "
+                f"{self.X_fit_.channels} features as input"
+            )
+        super()._require_fitting(data, name)
+
     def _job(self, a: Sequences, b: Sequences) -> Job:
         steps = self._steps(a, b)
 
         def tile(rows: Indices, columns: Indices, _: Check) -> Array:
             values = steps.matrix(*(slice(k[0], k[-1] + 1) for k in (rows, columns)))
-            if not self._in_unit_interval:
+            if not self._is_normalized:
                 return finite(values)
             if rows is columns:
                 np.fill_diagonal(values, 1)
@@ -74,10 +86,3 @@ class VectorKernel(StepKernel):
 
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         return function_steps(self.evaluate, a, b, f"{type(self).__name__}.evaluate")
-
-    def _require_fitting(self, data: Sequences, name: str) -> None:
-        if data.channels != self.X_fit_.channels:
-            raise ValueError(
-                f"{name} has {data.channels} features, but {type(self).__name__} is expecting "
-                f"{self.X_fit_.channels} features as input"
-            )

@@ -1,6 +1,7 @@
 """Kernels on single symbols."""
 
 from collections.abc import Hashable
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ class _SymbolKernel(StepKernel):
     _pack = staticmethod(as_symbols)  # type: ignore[assignment]
 
     def _pack_one(self, item: Any, name: str) -> Sequences:  # type: ignore[override]
-        return self._pack([item], name)
+        return self._pack([[item] if isinstance(item, Number) else item], name)
 
 
 class DeltaKernel(_SymbolKernel):

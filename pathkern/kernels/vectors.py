@@ -9,7 +9,7 @@ from pathkern._engine.feature_maps import FeatureMap
 from pathkern._engine.parameters import bandwidth, is_auto, number, whole
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.step_features import MOST_FEATURES, Coordinates, GaussianFeatures, Monomials
-from pathkern._engine.steps import Steps, centre, distance_steps, finite, reciprocals
+from pathkern._engine.steps import Steps, centre, distance_steps, finite, gap_steps
 from pathkern._engine.types import Array, Ground
 from pathkern.kernels.step import VectorKernel
 
@@ -62,22 +62,22 @@ class LaplacianKernel(_BandwidthKernel):
     _norm = 1
 
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        scales = reciprocals(self._sigma(a), a.channels)
-        return Steps(Ground("laplacian", a.channels, rate=1, scales=scales), a.values, b.values)
+        return gap_steps(Ground("laplacian", a.channels, rate=1), a, b, self._sigma(a))
 
 
 class WaveletKernel(_BandwidthKernel):
     """Π_k cos(1.75 (x_k - z_k) / σ) exp(-(x_k - z_k)² / 2σ²), with `sigma` as for the Gaussian."""
 
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        scales, middle = reciprocals(self._sigma(a), a.channels), centre(a.values)
+        steps = gap_steps(Ground("wavelet", a.channels, rate=0.5), a, b, self._sigma(a))
+        middle = centre(steps.x)
 
         def embed(x: Array) -> Array:
             with np.errstate(over="ignore"):
-                phases = finite((x - middle) * (1.75 * scales))
+                phases = finite((x - middle) * 1.75 * steps.ground.scales)
             return np.hstack([x, np.cos(phases), np.sin(phases)])
 
-        return Steps.of(Ground("wavelet", a.channels, rate=0.5, scales=scales), embed, a, b)
+        return steps._replace(x=embed(steps.x), y=embed(steps.y))
 
 
 class LinearKernel(VectorKernel):

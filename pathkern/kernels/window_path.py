@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pathkern._engine.bandwidths import sample
 from pathkern._engine.feature_maps import features_of, product_job
 from pathkern._engine.parameters import choice, flag, is_auto, number, whole
 from pathkern._engine.path_features import path_basis
@@ -11,7 +12,7 @@ from pathkern._engine.path_weights import PathWeights
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Job, blocks
 from pathkern._engine.types import Array
-from pathkern._engine.window_features import VIEWS, WindowFeatures
+from pathkern._engine.window_features import SAMPLED_SEQUENCES, VIEWS, WindowFeatures
 from pathkern.kernels.sequence import SequenceKernel
 
 
@@ -68,19 +69,26 @@ class WindowPathKernel(SequenceKernel):
         self.progress = progress
 
     def _learn(self, data: Sequences) -> None:
+        self._learn_features(data, data.take(sample(len(data), SAMPLED_SEQUENCES)))
+
+    def _learn_features(self, data: Sequences, balanced_on: Sequences) -> Array:
+        """Returns the features of `balanced_on`."""
         weights = PathWeights(number("c_hv", self.c_hv, 0), number("c_d", self.c_d, 0), True)
         segments = whole("segments", self.segments, 1)
         basis = path_basis(weights, segments, False, "among").for_length(segments)
         channels = len(data.alphabet) if data.alphabet else data.channels
         auto = min(12 * channels, 36)
         self.banks_ = auto if is_auto(self.banks) else whole("banks", self.banks, 1)
-        self.features_ = WindowFeatures.of(
+        features = WindowFeatures.of(
             data,
             choice("view", self.view, VIEWS),
             flag("resample", self.resample),
             self.banks_,
             np.ascontiguousarray(basis),
         )
+        table = features_of(features, balanced_on, self._workers.quiet)
+        self.features_ = features.balanced(table)
+        return table
 
     def _feature_map(self, data: Sequences) -> WindowFeatures:
         return self._learnt("features_")
@@ -93,4 +101,6 @@ class WindowPathKernel(SequenceKernel):
     def _diagonal(self, data: Sequences) -> Array:
         features, workers = self._feature_map(data), self._workers.quiet
         tables = (features_of(features, data.take(k), workers) for k in blocks(len(data), 256))
-        return np.concatenate([np.square(table).sum(axis=1) for table in tables]).astype(self._dtype)
+        return np.concatenate([np.square(table).sum(axis=1) for table in tables]).astype(
+            self._dtype
+        )

@@ -1,0 +1,29 @@
+"""The `pathkern` command. Nothing heavy loads until the arguments have been read."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+from pathkern.cli.arguments import build_parser, in_option_terms
+from pathkern.cli.output import one_line
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            from pathkern.cli import commands
+
+            getattr(commands, options.command)(options)
+    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+        _complain("error", in_option_terms(str(error)))
+        return 1
+    except KeyboardInterrupt:
+        _complain("error", "interrupted")
+        return 130
+    return 0
+
+
+def _complain(kind: str, message: object) -> None:
+    print(f"pathkern: {kind}: {one_line(message)}", file=sys.stderr)
