@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import common
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

@@ -39,7 +39,8 @@ def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None 
         chunk_size = min(max(max(len(a), len(b or a)) // 16 // 32 * 32, 32), 2048)
     size = whole("chunk_size", chunk_size, 1)
 
-    name, graph = f"gram-{uuid4().hex}", {}
+    name = f"gram-{uuid4().hex}"
+    graph: dict[Any, Any] = {}
 
     def held(key: Any, value: Any) -> Any:
         graph[key] = DataNode(key, value)

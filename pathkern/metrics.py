@@ -104,7 +104,7 @@ def soft_dtw(
     """
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     sweeper, factor = alignment.soft_dtw_sweeper(*_pair(s1, s2), gamma, band)
-    return float(finite(np.float64(0.0 + factor * sweeper.one())))
+    return float(finite(np.array(0.0 + factor * sweeper.one())))
 
 
 def cdist_soft_dtw(

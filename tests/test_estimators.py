@@ -77,6 +77,14 @@ def test_the_default_classifier_learns_and_says_what_it_chose():
     assert any("resampled" in choice["kernel"] for choice in model.choices_)
 
 
+def test_candidates_are_screened_on_a_sample_of_a_large_set(monkeypatch):
+    X, y = make_waveforms(240, noise=9, length=50, random_state=0)
+    monkeypatch.setattr(blend, "_MOST_UNSCREENED", 90)
+    model = pk.KernelClassifier().fit(X[:160], y[:160])
+    assert len(model.choices_) <= 2
+    assert model.score(X[160:], y[160:]) > 0.9
+
+
 def test_probabilities_are_modest_on_noise(rng):
     X, y = rng.normal(size=(200, 30)), rng.integers(2, size=200)
     assert pk.KernelClassifier().fit(X[:100], y[:100]).predict_proba(X[100:]).max(1).mean() < 0.65

@@ -11,5 +11,11 @@ precision, as `avx2_float64` and so on, and `pathkern._engine.backend` picks one
     strip       four rows of any cell rule, held in registers
     batch       strips with one pair in each lane
     stagger     strips with one pair across all lanes
-    sweep       the entry points that Python calls
+    pruning     lower bounds and cutoffs, for the neighbour search
+    sweep       the entry points for lists of pairs
+    matrix      a ground kernel on its own, between two tables
+    windows     the filters of the window path kernel
+    warping_path  the way back through DTW's table
+
+`interface.pyi` lists what Python can call.
 """

@@ -68,7 +68,7 @@ cdef int weigh_batch(Sweep* sweep, const Pair* pairs, bint shared, double* out) 
     cdef Vec ground[CHUNK * ROWS]
     cdef const Vec* ys
     cdef Span span
-    for i in range(0, pairs[0].m, 4):
+    for i in range(0, pairs[0].m, ROWS):
         load_rows(sweep, pairs, i, shared)
         span = sweep.reaches[i // ROWS].counted
         j = span.start
@@ -111,7 +111,7 @@ cdef int sweep_batch(
     row[valid.start] = origin(sweep, kind)
     sweep.lag = sweep.forward_kernel = splat(0)
 
-    for i in range(0, m, 4):
+    for i in range(0, m, ROWS):
         wanted = sweep.clear = Span(0, n)
         if banded:
             wanted, sweep.clear = sweep.reaches[i // ROWS].counted, sweep.reaches[i // ROWS].clear

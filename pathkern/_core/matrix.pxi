@@ -10,7 +10,7 @@ def ground_matrix(
     """
     cdef Ground ground = read_ground(spec, x.shape[1])
     cdef index width = ground.width, m = x.shape[0], n = y.shape[0]
-    cdef index span = LANES * max(1, min(CHUNK, 4096 // max(width, 1)))  # stays in the cache
+    cdef index span = LANES * max(1, min(CHUNK, 32768 // max(width, 1)))  # bounds the buffer
     cdef index i, j, k, r, first, size, count
     cdef vector[Vec] xs = vector[Vec](ROWS * width), ys = vector[Vec](span // LANES * width)
     cdef Vec values[CHUNK * ROWS]
@@ -23,7 +23,7 @@ def ground_matrix(
             for k in range(count * LANES * (width > 0)):
                 i = min(first + k, n - 1)
                 put_step(ys.data() + k // LANES * width, 1, k % LANES, &y[i, 0], width)
-            for i in range(0, m, 4):
+            for i in range(0, m, ROWS):
                 if width:
                     splat_rows(xs.data(), &x[0, 0], i, m, width)
                 if compared:

@@ -11,7 +11,7 @@ from pathkern._engine.parameters import bandwidth, choice, number, whole
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps, distance_steps, finite
 from pathkern._engine.sweeps import Sweeper, sweep_job
-from pathkern._engine.tiles import Job, Workers
+from pathkern._engine.tiles import Job, Workers, never_cancelled
 from pathkern._engine.types import Array, Band, Check, Ground, Indices, Rule
 
 FLOAT64 = np.dtype(np.float64)
@@ -137,7 +137,7 @@ def dtw_pair(a: Sequences, b: Sequences, band: Band) -> float:
     if SAFE_SQUARES[0] < square < SAFE_SQUARES[1]:
         return math.sqrt(square)
     first = np.zeros(1, np.int64)
-    return DtwDistances(a, b, band).roots(np.array([square]), first, first, lambda: None).item()
+    return DtwDistances(a, b, band).roots(np.array([square]), first, first, never_cancelled).item()
 
 
 def gak_rule(rate: float, cuturi: bool, triangular: int | None = None) -> tuple[Rule, Band]:
@@ -194,5 +194,5 @@ def soft_dtw_job(
         workers,
         lambda values: finite(0.0 + factor * values),
         log_normalized if divergence else None,
-        key=("soft_dtw", factor, band, dtype.name),
+        key=("soft_dtw", factor, band[:3], dtype.name),
     )

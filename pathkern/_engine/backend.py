@@ -5,14 +5,18 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pathkern._core import baseline_float64
-
 if TYPE_CHECKING:
     from pathkern._core.interface import Core
 
+
+@cache
+def _load(name: str, itemsize: int) -> Any:
+    return import_module(f"pathkern._core.{name}_float{8 * itemsize}")
+
+
 _REGISTER_BYTES = {"baseline": 16, "avx2": 32, "avx512": 64}
 AVAILABLE = [
-    name for name, size in _REGISTER_BYTES.items() if size <= baseline_float64.register_bytes
+    name for name, size in _REGISTER_BYTES.items() if size <= _load("baseline", 8).register_bytes
 ]
 
 active = os.environ.get("PATHKERN_BACKEND") or AVAILABLE[-1]
@@ -28,8 +32,3 @@ def get_backend() -> str:
 def core(itemsize: int = 8) -> "Core":
     """The compiled core for floats of this many bytes."""
     return _load(active, itemsize)
-
-
-@cache
-def _load(name: str, itemsize: int) -> Any:
-    return import_module(f"pathkern._core.{name}_float{8 * itemsize}")

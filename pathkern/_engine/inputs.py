@@ -18,7 +18,7 @@ def as_sequences(X: Any, name: str = "X", allow_gaps: bool = False) -> Sequences
     """A collection of sequences. Trailing steps that are NaN in every channel are dropped."""
     if isinstance(X, Sequences):
         return X
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     if len(shape) == 3 and shape[2] > max(shape[1], 4):
         warnings.warn(
             f"{name} has shape {shape}, read as length {shape[1]} with {shape[2]} channels. "
@@ -104,7 +104,7 @@ def _collection(X: Any, name: str) -> Array | list[Any]:
 
 def _unmasked(array: Any) -> Array:
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
-        return array.astype(np.result_type(array, float)).filled(np.nan)
+        return np.ma.filled(array.astype(np.result_type(array, float)), np.nan)
     return np.asarray(array)
 
 

@@ -18,6 +18,10 @@ from pathkern._engine.types import Array, Check, Indices
 Task = TypeVar("Task")
 
 
+def never_cancelled() -> None:
+    """The check for work on the caller's own thread, which Ctrl-C reaches directly."""
+
+
 class Job(NamedTuple):
     """How to compute any tile of one matrix."""
 
@@ -41,7 +45,7 @@ class Workers(NamedTuple):
         if n_jobs is None:  # one, unless a joblib context says otherwise
             joblib = sys.modules.get("joblib")
             n_jobs = joblib.effective_n_jobs(None) if joblib else 1
-        if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+        if not isinstance(n_jobs, int | Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
         threads = int(n_jobs)
         if threads < 0:
@@ -55,6 +59,8 @@ class Workers(NamedTuple):
         return Workers(self.threads)
 
     def run(self, work: Callable[[Task, Check], None], tasks: Sequence[Task]) -> None:
+        if len(tasks) == 1 and not self.progress:
+            return work(tasks[0], never_cancelled)
         cancelled, lock, queue = threading.Event(), threading.Lock(), iter(tasks)
 
         def check() -> None:

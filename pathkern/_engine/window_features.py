@@ -140,7 +140,7 @@ def _mixes(channels: int, banks: int, rng: np.random.Generator) -> Array:
     turns = np.concatenate([rng.permutation(channels) for _ in range(banks // channels + 1)])
     for bank, mix in enumerate(mixes):
         if channels > 1 and (bank % 2 or channels > banks):
-            count = min(channels, max(rng.integers(2, 5), 3 * channels // banks))
+            count = min(channels, max(int(rng.integers(2, 5)), 3 * channels // banks))
             mix[rng.choice(channels, count, replace=False)] = rng.choice([-1, 1], count)
         mix[turns[bank]] = 1
     return mixes

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from pathkern._engine.bandwidths import sample
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Workers, progress_bar
-from pathkern._engine.types import Array
-from pathkern.estimators.candidates import compact_features, plan
-from pathkern.estimators.leave_one_out import solve_dual
+from pathkern._engine.types import Array, Indices
+from pathkern.estimators.candidates import Candidate, compact_features, plan
+from pathkern.estimators.leave_one_out import Solution, solve_dual
 from pathkern.estimators.predictors import Model, choice_of, primal_model
 
 MOST_BLENDED = 3200
 """Larger training sets are solved in the primal, with one kernel of fewer features."""
 COMPACT_FEATURES = 4608
+_MOST_UNSCREENED = 750
 _SHARPNESS = 6  # a candidate's weight falls as this power of its error
 _LEAST_WEIGHT = 0.02
 
@@ -29,21 +31,31 @@ def auto_model(
         return primal_model(name, features, data, targets, weights, penalty, workers)
 
     makers, candidates = plan(data, workers)
-    sources, solutions = [], []
-    with progress_bar(len(makers) + len(candidates), workers.progress) as advance:
+    with progress_bar(len(makers) + 1, workers.progress) as advance:
+        sources = []
         for make in makers:
             sources.append(make())
             advance()
         grams = {name: gram for source in sources for name, gram in source.grams.items()}
-        for candidate in candidates:
-            parts = (share * grams[part] for part, share in candidate.shares.items())
-            solutions.append(solve_dual(sum(parts, np.zeros(1)), targets, weights, penalty))
-            advance()
 
-    errors = np.array([solution.error for solution in solutions]) + 1e-30
-    blend = (errors.min() / errors) ** _SHARPNESS * [candidate.trust for candidate in candidates]
-    blend[blend < _LEAST_WEIGHT * blend.sum()] = 0
-    blend /= blend.sum()
+        def solved(candidates: list[Candidate], rows: Indices) -> tuple[list[Solution], Array]:
+            block = np.ix_(rows, rows) if len(rows) < len(data) else ...
+            solutions = []
+            for candidate in candidates:
+                gram = sum(share * grams[part][block] for part, share in candidate.shares.items())
+                solutions.append(
+                    solve_dual(np.asarray(gram), targets[rows], weights[rows], penalty)
+                )
+            return solutions, _blend(candidates, solutions)
+
+        if len(data) > _MOST_UNSCREENED:  # solving is cubic, so first find the few worth solving
+            blend = solved(candidates, sample(len(data), _MOST_UNSCREENED * 2 // 3))[1]
+            candidates = [
+                candidates[k] for k in np.argsort(-blend)[:2] if blend[k] > blend.max() / 2
+            ]
+        solutions, blend = solved(candidates, np.arange(len(data)))
+        advance()
+
     duals = {part: np.zeros_like(targets) for part in grams}
     intercept, left_out, choices = np.zeros(targets.shape[1]), np.zeros_like(targets), []
     for candidate, solution, weight in zip(candidates, solutions, blend.tolist(), strict=True):
@@ -54,3 +66,10 @@ def auto_model(
         choices.append(choice_of(candidate.name, solution, "dual", weight))
     terms = [s.term(duals) for s in sources if any(duals[part].any() for part in s.grams)]
     return Model(terms, intercept, left_out, sorted(choices, key=lambda c: -c["weight"]))
+
+
+def _blend(candidates: list[Candidate], solutions: list[Solution]) -> Array:
+    errors = np.array([solution.error for solution in solutions]) + 1e-30
+    blend = (errors.min() / errors) ** _SHARPNESS * [candidate.trust for candidate in candidates]
+    blend[blend < _LEAST_WEIGHT * blend.sum()] = 0
+    return blend / blend.sum()

@@ -71,12 +71,10 @@ def solve_primal(
     """
     total = weights.sum()
     level = weights @ targets / total
-    origin = None
+    origin = next(iter(stream()))[1].mean(axis=0)  # near the mean, so that sums do not cancel
+    mean, scatter = np.zeros(len(origin)), np.zeros((len(origin), len(origin)))
+    cross = np.zeros((len(origin), targets.shape[1]))
     for rows, block in stream():
-        if origin is None:  # near the mean, so that the sums below do not cancel
-            origin = block.mean(axis=0)
-            mean, scatter = np.zeros(len(origin)), np.zeros((len(origin), len(origin)))
-            cross = np.zeros((len(origin), targets.shape[1]))
         roots = np.sqrt(weights[rows])
         block = (block - origin) * roots[:, None]
         mean += roots @ block / total

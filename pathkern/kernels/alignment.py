@@ -11,7 +11,7 @@ from pathkern._engine.parameters import bandwidth, choice, flag, is_auto, whole
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps, centre, cost_rate, distance_steps
 from pathkern._engine.sweeps import Sweeper, own_values, sweep_job
-from pathkern._engine.tiles import Job
+from pathkern._engine.tiles import Job, never_cancelled
 from pathkern._engine.types import Array, Band
 from pathkern.kernels.grounds import as_ground, fitted_ground
 from pathkern.kernels.sequence import SequenceKernel
@@ -184,7 +184,7 @@ class DTWKernel(_AlignmentKernel):
                 data = data.with_values(data.values / scales - centre(data.values) / scales)
             steps = distance_steps("squared_distance", data, data, 1.0)
         sweeper = alignment.dtw_sweeper(data, data, steps, self._band, dtype)
-        squares = sweeper.pairs(*bandwidths.sample_pairs(len(data)), lambda: None)
+        squares = sweeper.pairs(*bandwidths.sample_pairs(len(data)), never_cancelled)
         return bandwidths.one_or_each(math.sqrt(bandwidths.positive_median(squares)) / 2, scales)
 
     def _sweeper(self, a: Sequences, b: Sequences) -> tuple[Sweeper, Callable[[Array], Array]]:

@@ -36,7 +36,7 @@ class Kernel(TransformerMixin, BaseEstimator):
         fitted = copy.copy(self)  # so that a failure leaves this kernel as it was
         fitted._learn(data)
         fitted._diagonal(data.first_step())  # finds any bad parameter now
-        vars(self).update(vars(fitted))
+        self.__dict__.update(vars(fitted))
         self.X_fit_ = data.take(slice(None))
         note_width(self, data)
         return self

@@ -13,10 +13,8 @@ from pathkern._engine.steps import Steps, finite
 from pathkern._engine.types import Array, Ground
 from pathkern.kernels.step import VectorKernel
 
-REACH = 0.5
-"""The training range of each feature is mapped onto [-REACH, REACH], clear of the singularities."""
-LIMIT = 0.95
-"""New values beyond it are clipped."""
+_REACH = 0.9  # the training range of a feature is mapped onto ±_REACH at most,
+_LIMIT = 0.99  # and new values are clipped here, clear of the singularities
 
 
 def chebyshev_polynomials(x: Any, order: int, second_kind: bool = False) -> Array:
@@ -45,6 +43,9 @@ def vector_chebyshev_polynomials(x: Any, order: int, second_kind: bool = False) 
 class _ChebyshevKernel(VectorKernel):
     is_psd = True
     _formula: str
+    _radius = np.inf
+    """The largest norm of a scaled training row. Some kernels sharpen with every feature unless
+    that is bounded; `benchmarks/chebyshev_defaults.py` measures it."""
 
     def __init__(
         self,
@@ -74,8 +75,8 @@ class _ChebyshevKernel(VectorKernel):
         if flag("scale", self.scale):
             low, high = self._learnt("data_min_", "pass scale=False") / 2, self.data_max_ / 2
             with np.errstate(over="ignore"):
-                x = (x - (low + high)) / np.where(high > low, high - low, np.inf) * REACH
-            return x.clip(-LIMIT, LIMIT)
+                x = (x - (low + high)) / np.where(high > low, high - low, np.inf)
+            return (x * min(_REACH, self._radius / x.shape[1] ** 0.5)).clip(-_LIMIT, _LIMIT)
         for row, column in np.argwhere(np.abs(x) > 1)[:1]:
             raise ValueError(
                 f"With scale=False every value must lie in [-1, 1], but row {row} has "
@@ -125,6 +126,7 @@ class ProductChebyshevKernel(_ChebyshevKernel):
     """
 
     _formula = "product_chebyshev"
+    _radius = 2.0
 
     def _is_singular(self, x: Array) -> Array:
         return (np.abs(x) == 1).any(axis=1)
@@ -167,6 +169,7 @@ class SecondKindChebyshevKernel(_ChebyshevKernel):
 
     is_psd = False
     _formula = "second_kind_chebyshev"
+    _radius = 1.0
 
     def _is_singular(self, x: Array) -> Array:
         return (np.einsum("ij,ij->i", x, x) >= x.shape[1]) & bool(self.normalize)

@@ -1,5 +1,6 @@
 """The base of kernels between whole sequences."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class SequenceKernel(Kernel):
     def _job(self, a: Sequences, b: Sequences) -> Job:
         def tile(rows: Indices, columns: Indices, check: Check) -> Array:
             values = np.zeros((len(rows), len(columns)))
-            for i, j in np.ndindex(values.shape):
+            for i, j in product(range(len(rows)), range(len(columns))):
                 if rows is not columns or i <= j:
                     check()
                     values[i, j] = self._value(a[rows[i]], b[columns[j]])

@@ -39,7 +39,7 @@ class StepKernel(Kernel):
     def _feature_map(self, data: Sequences) -> FeatureMap | None:
         return self._step_features(data, lasting=True)
 
-    def _pack_one(self, item: Any, name: str) -> Sequences:  # type: ignore[override]
+    def _pack_one(self, item: Any, name: str) -> Sequences:
         return self._pack([item if np.ndim(item) or isinstance(item, str) else [item]], name)
 
     def _require_fitting(self, data: Sequences, name: str) -> None:

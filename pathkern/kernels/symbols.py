@@ -20,7 +20,7 @@ _MOST_ONE_HOT = 1024
 class _SymbolKernel(StepKernel):
     _pack = staticmethod(as_symbols)  # type: ignore[assignment]
 
-    def _pack_one(self, item: Any, name: str) -> Sequences:  # type: ignore[override]
+    def _pack_one(self, item: Any, name: str) -> Sequences:
         return self._pack([[item] if isinstance(item, Number) else item], name)
 
 
@@ -112,9 +112,8 @@ class SubstitutionKernel(_SymbolKernel):
 
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         table, alphabet = self._table()
-        return Steps(
-            Ground("table", table=table), *(self._codes(z, alphabet) for z in (a, b)), None
-        )
+        x, y = self._codes(a, alphabet), self._codes(b, alphabet)
+        return Steps(Ground("table", table=table), x, y)
 
     def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
         table, alphabet = self._table()

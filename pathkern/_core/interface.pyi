@@ -1,0 +1,76 @@
+"""What each build of the core offers. This module exists only for type checkers."""
+
+from typing import Any, Protocol
+
+from pathkern._engine.types import Array, Band, Ground, Indices, Rule
+
+class Core(Protocol):
+    lanes: int
+    pass_rows: int
+    register_bytes: int
+
+    def sweep_pairs(
+        self,
+        rule: Rule,
+        ground: Ground,
+        band: Band,
+        x: Array,
+        x_starts: Indices,
+        rows: Indices,
+        y: Array,
+        y_starts: Indices,
+        columns: Indices,
+        hooks: object = None,
+        cutoffs: Array | None = None,
+    ) -> Array: ...
+    def sweep_pair(
+        self, rule: Rule, ground: Ground, band: Band, x: Array, y: Array, hooks: object = None
+    ) -> float: ...
+    def sweep_clean_arrays(
+        self, rule: Rule, ground: Ground, band: Band, x: Array, y: Array
+    ) -> float: ...
+    def has_path(self, spec: Band, m: int, n: int) -> bool: ...
+    def trace_block(
+        self,
+        band_spec: Band,
+        symbols: bool,
+        x: Array,
+        y: Array,
+        top: int,
+        bottom: int,
+        first: int,
+        row_above: Array,
+    ) -> tuple[float, list[tuple[int, int]], int]: ...
+    def envelope_bounds(
+        self,
+        x: Array,
+        x_starts: Indices,
+        rows: Indices,
+        y: Array,
+        y_starts: Indices,
+        longest: int,
+        reach: int,
+    ) -> Array: ...
+    def ground_matrix(
+        self, spec: Ground, x: Array, y: Array, out: Array, compared: bool = False
+    ) -> None: ...
+    def ground_diagonal(self, spec: Ground, x: Array) -> Array: ...
+    def chebyshev_rows(
+        self, x: Array, order: int, second_kind: bool, vector: bool, rescale: bool
+    ) -> Array: ...
+    def fill_lattice(self, table: Array, down: float, across: float, diagonal: float) -> None: ...
+    def padded_signals(
+        self, steps: Array, starts: Indices, mix: Array, radius: int, margin: int, edges: Any
+    ) -> Array: ...
+    def window_features(
+        self,
+        steps: Array,
+        starts: Indices,
+        filters: Array,
+        mixes: Array,
+        shapes: Indices,
+        thresholds: Array,
+        basis: Array,
+        scales: Array,
+        out: Array,
+    ) -> None: ...
