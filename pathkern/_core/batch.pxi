@@ -63,14 +63,15 @@ cdef inline void widen(Cell* row, Span* valid, Span wanted) noexcept nogil:
 
 cdef int weigh_batch(Sweep* sweep, const Pair* pairs, bint shared, double* out) except -1 nogil:
     """The path kernel of pairs that all have the shape of `sweep.weights`."""
-    cdef index i, j, count, n = pairs[0].n
+    cdef index strip, i, j, count, n = pairs[0].n
     cdef Vec total = splat(0)
     cdef Vec ground[CHUNK * ROWS]
     cdef const Vec* ys
     cdef Span span
-    for i in range(0, pairs[0].m, ROWS):
+    for strip in range((pairs[0].m + ROWS - 1) // ROWS):
+        i = strip * ROWS
         load_rows(sweep, pairs, i, shared)
-        span = sweep.reaches[i // ROWS].counted
+        span = sweep.reaches[strip].counted
         j = span.start
         while j < span.stop:
             count, ys = min(<index> CHUNK, span.stop - j), &sweep.columns[j * sweep.ground.width]
@@ -89,7 +90,8 @@ cdef int sweep_batch(
     Sweep* sweep, Cell* kind, const Pair* pairs, const Vec* cutoff, double* out
 ) except -1 nogil:
     """Give each of LANES pairs its result. With a cutoff, DTW above it may come out as inf."""
-    cdef index lane, i, j, stop, m = 0, n = 0, shortest = pairs[0].m, width = sweep.ground.width
+    cdef index lane, strip, i, j, stop, m = 0, n = 0
+    cdef index shortest = pairs[0].m, width = sweep.ground.width
     cdef bint shared = True, banded = Cell is PathCell or sweep.band.kind != EVERYWHERE
     cdef bint weighed = Cell is PathCell
     cdef Cell front[ROWS + 1]
@@ -111,15 +113,16 @@ cdef int sweep_batch(
     row[valid.start] = origin(sweep, kind)
     sweep.lag = sweep.forward_kernel = splat(0)
 
-    for i in range(0, m, ROWS):
+    for strip in range((m + ROWS - 1) // ROWS):
+        i = strip * ROWS
         wanted = sweep.clear = Span(0, n)
         if banded:
-            wanted, sweep.clear = sweep.reaches[i // ROWS].counted, sweep.reaches[i // ROWS].clear
+            wanted, sweep.clear = sweep.reaches[strip].counted, sweep.reaches[strip].clear
             sweep.limits = &sweep.limit_table[2 * i]
         span = wanted
         if cutoff != NULL:
             span = overlap(wanted, Span(valid.start, valid.stop + ROWS))
-            cutoff = &sweep.cutoffs[i // ROWS]
+            cutoff = &sweep.cutoffs[strip]
         load_rows(sweep, pairs, i, shared)
         sweep.row = splat(i)
         widen(row, &valid, Span(span.start - 1, span.stop))

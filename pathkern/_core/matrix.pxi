@@ -11,7 +11,7 @@ def ground_matrix(
     cdef Ground ground = read_ground(spec, x.shape[1])
     cdef index width = ground.width, m = x.shape[0], n = y.shape[0]
     cdef index span = LANES * max(1, min(CHUNK, 32768 // max(width, 1)))  # bounds the buffer
-    cdef index i, j, k, r, first, size, count
+    cdef index i, j, k, r, strip, first, size, count
     cdef vector[Vec] xs = vector[Vec](ROWS * width), ys = vector[Vec](span // LANES * width)
     cdef Vec values[CHUNK * ROWS]
     cdef uint64_t mode = flush_denormals()
@@ -23,7 +23,8 @@ def ground_matrix(
             for k in range(count * LANES * (width > 0)):
                 i = min(first + k, n - 1)
                 put_step(ys.data() + k // LANES * width, 1, k % LANES, &y[i, 0], width)
-            for i in range(0, m, ROWS):
+            for strip in range((m + ROWS - 1) // ROWS):
+                i = strip * ROWS
                 if width:
                     splat_rows(xs.data(), &x[0, 0], i, m, width)
                 if compared:
