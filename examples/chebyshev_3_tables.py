@@ -1,8 +1,8 @@
 """Chebyshev paper: test accuracy and support vectors against order, on five UCI tables.
 
-Each table is split in half. C, and the starred setting, are chosen by cross-validation on the
-training half. The Gaussian and the wavelet have no order: their columns are widths, from 1/8 to 4
-times the automatic one.
+Segmentation has its own test rows; the others are split in half. C, and the starred setting, are
+chosen by cross-validation on the training part.
+The Gaussian and the wavelet have no order: their columns are widths, 1/8 to 4 times "auto".
 """
 
 import common
@@ -12,6 +12,8 @@ import uci
 from chebyshev_paper import WITH_ORDER, WITH_WIDTH, best_model, model, settings
 from sklearn.model_selection import train_test_split
 
+from pathkern import read_dataset
+
 options = common.options(__doc__, data=True)
 orders, folds = ([1, 2], 2) if options.quick else (range(1, 9), 5)
 chosen = {}
@@ -19,6 +21,8 @@ for table, (rows, labels) in uci.tables(options.data).items():
     X, X_test, y, y_test = train_test_split(
         rows, labels, test_size=0.5, stratify=labels, random_state=0
     )
+    if table == "Segmentation":
+        (X, y), (X_test, y_test) = (rows, labels), read_dataset(options.data / "segmentation.test")
     results = {}
     for name in WITH_ORDER + WITH_WIDTH:
         kernels = settings(name, X, orders)
