@@ -2,7 +2,7 @@
 # predecessors. GAK and soft-DTW are one rule, a sum over all alignments, at two ranges.
 
 
-cdef struct Steps:
+cdef struct StepWeights:
     # What a path is multiplied by for a step down, across and diagonally (GAK: both of those).
     Vec down
     Vec across
@@ -30,7 +30,7 @@ cdef inline DtwCell dtw_cell(Vec cost, DtwCell up, DtwCell left, DtwCell diagona
 
 
 cdef inline GakCell gak_cell(
-    const Steps* step, Vec kappa, GakCell up, GakCell left, GakCell diagonal
+    const StepWeights* step, Vec kappa, GakCell up, GakCell left, GakCell diagonal
 ) noexcept nogil:
     cdef GakCell cell
     cell.total = kappa * (

@@ -10,12 +10,12 @@ cdef struct PathCell:
     Vec weight
 
 
-cdef inline Vec inherited(const Steps* step, Vec up, Vec left, Vec diagonal) noexcept nogil:
+cdef inline Vec inherited(const StepWeights* step, Vec up, Vec left, Vec diagonal) noexcept nogil:
     return step.diagonal * diagonal + step.across * (left + up)
 
 
 cdef inline PathCell path_cell(
-    const Steps* step, Vec ground, PathCell up, PathCell left, PathCell diagonal
+    const StepWeights* step, Vec ground, PathCell up, PathCell left, PathCell diagonal
 ) noexcept nogil:
     cdef PathCell cell
     cell.reversed_kernel = ground + inherited(

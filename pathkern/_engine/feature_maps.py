@@ -131,4 +131,4 @@ def product_job(
             np.fill_diagonal(values, values.diagonal().round())
         return values if normalize else finite(values)
 
-    return Job(tile, min(most, 512, max(32, math.isqrt((1 << 32) // features.size))))
+    return Job(tile, min(most, 1024, max(32, math.isqrt((1 << 32) // features.size))))

@@ -39,7 +39,7 @@ class Band(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A cell rule ("dtw", "gak", "wide_gak" or "path") and its constants; see `_core/strip.pxi`."""
+    """A cell rule ("dtw", "gak", "wide_gak" or "path") and its constants; see `_core/state.pxi`."""
 
     name: str
     rate: float = 0.0
