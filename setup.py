@@ -58,6 +58,7 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "initializedcheck": CHECKED,
+            "show_performance_hints": False,
         },
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

@@ -1,5 +1,6 @@
 """Gram matrices as lazy Dask arrays, for Dask's local scheduler or for a cluster."""
 
+from copy import deepcopy
 from typing import Any
 from uuid import uuid4
 
@@ -64,4 +65,6 @@ def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None 
 
 
 def _tile(kernel: Kernel, a: Sequences, b: Sequences | None) -> Array:
+    # Arrays that came over the network lie at any address. Their copies are aligned, as C needs.
+    kernel, a, b = deepcopy((kernel, a, b))
     return kernel._matrix(a, b)
