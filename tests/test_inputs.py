@@ -159,7 +159,10 @@ def test_aeons_layout_is_noticed(rng):
         ("dtw", {"itakura_max_slope": 0.5}),
         ("modified_chebyshev", {"gamma": -1}),
         ("generalized_chebyshev", {"order": 1.5}),
+        ("generalized_chebyshev", {"order": 10**9}),
+        ("polynomial", {"order": 10**30}),
         ("window_path", {"view": "x"}),
+        ("window_path", {"segments": 10**6}),
     ],
     ids=str,
 )  # fmt: skip

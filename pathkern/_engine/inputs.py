@@ -25,7 +25,10 @@ def as_sequences(X: Any, name: str = "X", allow_gaps: bool = False) -> Sequences
             f"{_AEON_HINT}; if this reading is right, pass list({name})",
             stacklevel=4,
         )
-    return _without_padding(_pack(X, name), name + ": sequence {}", allow_gaps)
+    packed = _pack(X, name)
+    if shape[1:] == (1,) and any(len(str(symbol)) > 1 for symbol in packed.alphabet or ()):
+        raise ValueError(f"{name} is a table of one text column: pass the column itself")
+    return _without_padding(packed, name + ": sequence {}", allow_gaps)
 
 
 def as_sequence(s: Any, name: str) -> Sequences:
@@ -80,8 +83,6 @@ def _pack(X: Any, name: str) -> Sequences:
     X = _collection(X, name)
     if isinstance(X, np.ndarray) and X.dtype.kind not in "OUST":
         return _from_array(X, name)
-    if getattr(X, "shape", ())[1:] == (1,) and isinstance(X[0][0], str) and len(X[0][0]) > 1:
-        raise ValueError(f"{name} is a table of one text column: pass the column itself")
     if all(map(_is_scalar, X)):
         raise _one_sequence(name)
     return _from_items([_steps(x, f"{name}: sequence {i}") for i, x in enumerate(X)], name)

@@ -38,6 +38,9 @@ def dtw_neighbours(
         queries.alphabet is None
         and exact.sweeper.work_per_pair() * min(1, len(known) / 100) > _LEAST_CELLS
         and len(known) > 2 * k
+        # Guesses and bounds take the longest length for every sequence.
+        and max(queries.longest, known.longest)
+        < 20 * min(queries.lengths.mean(), known.lengths.mean())
         and 1e-100 < magnitude(queries, known) < 1e100
     )
     rough = _coarse(queries, known, band) if prune else exact

@@ -23,11 +23,17 @@ def number(name: str, value: Any, least: float | None = None) -> float:
     return float(value)
 
 
-def whole(name: str, value: Any, least: int = 0) -> int:
+def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
     real = isinstance(value, Real) and not isinstance(value, bool)
-    if not (real and (isinstance(value, Integral) or float(value).is_integer()) and value >= least):
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    integral = real and (isinstance(value, Integral) or float(value).is_integer())
+    if not (integral and least <= value <= most):
+        wanted = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise ValueError(f"{name} must be a whole number {wanted}, not {value!r}")
     return int(value)
+
+
+def polynomial_order(value: Any) -> int:
+    return whole("order", value, 0, 100_000)
 
 
 def flag(name: str, value: object) -> bool:

@@ -101,7 +101,7 @@ def compact_features(data: Sequences, size: int) -> tuple[str, FeatureMap]:
             return "path kernel", features
     maps, shares = [], {"values": (0.56, 3), "shapes": (0.31, 1), "differences": (0.13, 1)}
     for view, (share, segments) in shares.items():
-        banks = max(1, round(size * share / segments / 288))
+        banks = min(max(1, round(size * share / segments / 288)), 4096)
         kernel = WindowPathKernel(segments=segments, banks=banks, view=view)
         kernel._learn(data)
         maps.append(kernel.features_)

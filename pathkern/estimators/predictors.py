@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pathkern._engine.feature_maps import FeatureMap, features_of, features_times
+from pathkern._engine.memory import require_memory
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Workers, blocks, progress_bar
 from pathkern._engine.types import Array
@@ -73,6 +74,8 @@ def primal_model(
     penalty: float | None,
     workers: Workers,
 ) -> Model:
+    what = f"Solving with {features.size:,} features"
+    require_memory(40 * features.size**2, what, "Ask for fewer with n_components")
     parts = blocks(len(data), _STREAMED_ROWS)
     with progress_bar(3 * len(parts), workers.progress) as advance:
 

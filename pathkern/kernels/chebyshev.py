@@ -7,7 +7,8 @@ import numpy as np
 from pathkern._engine.backend import core
 from pathkern._engine.bandwidths import median_distance
 from pathkern._engine.inputs import as_vectors
-from pathkern._engine.parameters import flag, is_auto, number, whole
+from pathkern._engine.memory import require_memory
+from pathkern._engine.parameters import flag, is_auto, number, polynomial_order
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps, finite
 from pathkern._engine.types import Array, Ground
@@ -24,7 +25,7 @@ def chebyshev_polynomials(x: Any, order: int, second_kind: bool = False) -> Arra
     [1.0, 0.5, -0.5, -1.0]
     """
     points = as_vectors(np.reshape(x, (1, -1)), "x").values[0]
-    table = core().chebyshev_rows(points, whole("order", order), second_kind, False, False)
+    table = core().chebyshev_rows(points, polynomial_order(order), second_kind, False, False)
     return finite(table).reshape(*np.shape(x), -1)
 
 
@@ -36,7 +37,9 @@ def vector_chebyshev_polynomials(x: Any, order: int, second_kind: bool = False) 
     """
     (vector,) = as_vectors([x], "x").values
     square = np.array([vector @ vector])
-    (row,) = finite(core().chebyshev_rows(square, whole("order", order), second_kind, True, False))
+    (row,) = finite(
+        core().chebyshev_rows(square, polynomial_order(order), second_kind, True, False)
+    )
     return [value * vector if n % 2 else float(value) for n, value in enumerate(row)]
 
 
@@ -93,7 +96,9 @@ class _ChebyshevKernel(VectorKernel):
         return np.zeros(len(x), dtype=bool)
 
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        order, normalize = whole("order", self.order), flag("normalize", self.normalize)
+        order, normalize = polynomial_order(self.order), flag("normalize", self.normalize)
+        terms = (len(a.values) + len(b.values)) * order * (1 if self._dims(a) else a.channels)
+        require_memory(24 * terms, f"Order {order:,} on this data", "Lower the order")
         ground = Ground(self._formula, self._dims(a), order, self._rate(), corner=a.channels)
         return Steps.of(ground, lambda x: self._embed(self._in_cube(x), order, normalize), a, b)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pathkern._engine.bandwidths import median_distance
 from pathkern._engine.feature_maps import FeatureMap
-from pathkern._engine.parameters import bandwidth, is_auto, number, whole
+from pathkern._engine.parameters import bandwidth, is_auto, number, polynomial_order
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.step_features import MOST_FEATURES, Coordinates, GaussianFeatures, Monomials
 from pathkern._engine.steps import Steps, centre, distance_steps, finite, gap_steps
@@ -123,7 +123,7 @@ class PolynomialKernel(VectorKernel):
 
     def _monomials(self, data: Sequences) -> Monomials:
         beta = number("beta", self._resolved("beta"))
-        return Monomials(data.channels, whole("order", self.order), beta)
+        return Monomials(data.channels, polynomial_order(self.order), beta)
 
     def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         monomials = self._monomials(a)

@@ -28,9 +28,9 @@ class WindowPathKernel(SequenceKernel):
     ----------
     c_hv, c_d : numbers of at least 0
         The step weights between segments, as in `PathKernel`.
-    segments : whole number
+    segments : 1 to 256
         With 1, position does not count: flat weights.
-    banks : whole number or "auto"
+    banks : 1 to 4,096, or "auto"
         Sets of 288 indicators, each at one dilation and on one mix of the channels. "auto" is 12
         for one channel and more for many.
     view : "values", "shapes" or "differences"
@@ -74,11 +74,11 @@ class WindowPathKernel(SequenceKernel):
     def _learn_features(self, data: Sequences, balanced_on: Sequences) -> Array:
         """Returns the features of `balanced_on`."""
         weights = PathWeights(number("c_hv", self.c_hv, 0), number("c_d", self.c_d, 0), True)
-        segments = whole("segments", self.segments, 1)
+        segments = whole("segments", self.segments, 1, 256)
         basis = path_basis(weights, segments, False, "among").for_length(segments)
         channels = len(data.alphabet) if data.alphabet else data.channels
         auto = min(12 * channels, 36)
-        self.banks_ = auto if is_auto(self.banks) else whole("banks", self.banks, 1)
+        self.banks_ = auto if is_auto(self.banks) else whole("banks", self.banks, 1, 4096)
         features = WindowFeatures.of(
             data,
             choice("view", self.view, VIEWS),
