@@ -104,6 +104,7 @@ def path() -> None:
 
 def interrupt() -> None:
     header("Ctrl-C during", "Seconds to stop")
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     long, many = walks(3, 300_000), walks(12_000, 300)
     labels = np.arange(len(many)) % 2
     for name, job in {

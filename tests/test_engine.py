@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
+from pathkern._engine.sweeps import Sweeper
 from pathkern.kernels import registry
 
 
@@ -23,14 +24,25 @@ def python(code, **environment):
     )
 
 
+@pytest.fixture
+def interruptible():
+    """A process started in the background inherits an ignored SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_ends_pairs_that_would_take_hours(rng, n_jobs):
-    X = rng.normal(size=(3, 3_000_000))
+def test_ctrl_c_ends_a_long_pair_before_it_is_done(rng, n_jobs, monkeypatch):
+    X, finished, pairs = rng.normal(size=(3, 400_000)), [], Sweeper.pairs
+    monkeypatch.setattr(Sweeper, "pairs", lambda *arguments: finished.append(pairs(*arguments)))
     timer = threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         metrics.cdist_gak(X, n_jobs=n_jobs)
     timer.join()
+    assert not finished
     assert metrics.dtw([0, 1], [0, 3]) == 2
     assert np.float64(1e-300) * 1e-10 > 0  # denormals are back
 
