@@ -231,15 +231,15 @@ def test_the_primal_is_taken_when_cheaper_and_gives_the_same_model(words, monkey
 
 
 def test_a_large_training_set_needs_no_gram_matrix(monkeypatch):
-    X, y = make_waveforms(1400, noise=3, length=30, random_state=0)
+    X, y = make_waveforms(2000, noise=3, length=30, random_state=0)
     monkeypatch.setattr(blend, "MOST_BLENDED", 100)
-    monkeypatch.setattr(blend, "COMPACT_FEATURES", 600)
-    monkeypatch.setattr(memory, "total_memory", lambda: 50_000_000)
+    monkeypatch.setattr(blend, "COMPACT_FEATURES", 1440)
+    monkeypatch.setattr(memory, "total_memory", lambda: 100_000_000)
     for model in (pk.KernelClassifier(), pk.KernelClassifier("gak", n_components=50)):
         assert model.fit(X, y).score(X, y) > 0.95
         assert model.choices_[0]["solver"] == "primal"
         assert len(pickle.dumps(model)) < 500_000
-    with pytest.raises(MemoryError, match=r"1,400 sequences needs 0.1 GB.*n_components"):
+    with pytest.raises(MemoryError, match=r"2,000 sequences needs 0.2 GB.*n_components"):
         pk.KernelClassifier("gak").fit(X, y)
 
 

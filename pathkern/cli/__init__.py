@@ -1,5 +1,6 @@
 """The `pathkern` command. Nothing heavy loads until the arguments have been read."""
 
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -16,6 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             from pathkern.cli import commands
 
             getattr(commands, options.command)(options)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
         _complain("error", in_option_terms(str(error)))
         return 1

@@ -99,8 +99,8 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         "auto" takes the one with the least leave-one-out error.
     class_weight : None, "balanced" or a dictionary
     n_components : None or a whole number
-        Solve with at most about this many features and no Gram matrix: exact ones if the kernel
-        has so few, and otherwise Nyström's approximation.
+        Solve with this many features and no Gram matrix: fewer if the kernel's exact ones are, and
+        otherwise Nyström's approximation. "auto" takes about this many, and at least 1,440.
 
     Attributes
     ----------
