@@ -37,7 +37,7 @@ SHAPES = {
     "5 × 300": lambda: walks(5, 300),
     "100 × 8": lambda: walks(100, 8),
     "5,000 × 8": lambda: walks(5000, 8),
-    "5,000 × 45": lambda: walks(5000, 45),
+    "1,000 × 45": lambda: walks(1000, 45),
     "100 × 77": lambda: walks(100, 77),
     "100 × 330": lambda: walks(100, 330),
     "5 × 5,000": lambda: walks(5, 5000),

@@ -233,7 +233,7 @@ def test_the_primal_is_taken_when_cheaper_and_gives_the_same_model(words, monkey
 def test_a_large_training_set_needs_no_gram_matrix(monkeypatch):
     X, y = make_waveforms(2000, noise=3, length=30, random_state=0)
     monkeypatch.setattr(blend, "MOST_BLENDED", 100)
-    monkeypatch.setattr(blend, "COMPACT_FEATURES", 1440)
+    monkeypatch.setattr(blend, "COMPACT_FEATURES", 600)
     monkeypatch.setattr(memory, "total_memory", lambda: 100_000_000)
     for model in (pk.KernelClassifier(), pk.KernelClassifier("gak", n_components=50)):
         assert model.fit(X, y).score(X, y) > 0.95

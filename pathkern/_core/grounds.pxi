@@ -15,6 +15,9 @@ cdef dict FORMULAS = {
     "second_kind_chebyshev": SECOND_KIND_CHEBYSHEV, "modified_chebyshev": MODIFIED_CHEBYSHEV,
 }
 
+cdef enum:
+    DIMS_AT_ONCE = 32  # so that the rows stay in the L1 cache while the columns pass
+
 cdef enum Term:
     SQUARES, SCALED_SQUARES, SCALED_GAPS, PRODUCTS
 
@@ -63,20 +66,24 @@ cdef inline void sum_terms(
     Term term, index dims, const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
 ) noexcept nogil:
     cdef Vec sum0, sum1, sum2, sum3, y
-    cdef index j, c, width = ground.width
+    cdef index block, j, c, width = ground.width
     cdef const real* scales = ground.scales
     cdef real scale
-    for j in range(count):
-        sum0 = sum1 = sum2 = sum3 = splat(-0.0)  # the one value that adds away to nothing
-        for c in range(dims):
-            y = ys[j * width + c]
-            scale = scales[c] if term in (SCALED_SQUARES, SCALED_GAPS) else 1
-            sum0 = add_term(term, sum0, xs[c * ROWS], y, scale)
-            sum1 = add_term(term, sum1, xs[c * ROWS + 1], y, scale)
-            sum2 = add_term(term, sum2, xs[c * ROWS + 2], y, scale)
-            sum3 = add_term(term, sum3, xs[c * ROWS + 3], y, scale)
-        out[j * ROWS], out[j * ROWS + 1] = sum0, sum1
-        out[j * ROWS + 2], out[j * ROWS + 3] = sum2, sum3
+    for block in range(max(1, (dims + DIMS_AT_ONCE - 1) // DIMS_AT_ONCE)):
+        for j in range(count):
+            sum0 = sum1 = sum2 = sum3 = splat(-0.0)  # the one value that adds away to nothing
+            if block:
+                sum0, sum1 = out[j * ROWS], out[j * ROWS + 1]
+                sum2, sum3 = out[j * ROWS + 2], out[j * ROWS + 3]
+            for c in range(block * DIMS_AT_ONCE, min(dims, (block + 1) * DIMS_AT_ONCE)):
+                y = ys[j * width + c]
+                scale = scales[c] if term in (SCALED_SQUARES, SCALED_GAPS) else 1
+                sum0 = add_term(term, sum0, xs[c * ROWS], y, scale)
+                sum1 = add_term(term, sum1, xs[c * ROWS + 1], y, scale)
+                sum2 = add_term(term, sum2, xs[c * ROWS + 2], y, scale)
+                sum3 = add_term(term, sum3, xs[c * ROWS + 3], y, scale)
+            out[j * ROWS], out[j * ROWS + 1] = sum0, sum1
+            out[j * ROWS + 2], out[j * ROWS + 3] = sum2, sum3
 
 
 cdef void look_up(

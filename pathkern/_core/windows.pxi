@@ -26,19 +26,30 @@ cdef inline void count_passes(
     counts[0], counts[1], counts[2] = low, middle, high
 
 
-cdef void pad_signal(
-    const double[:, ::1] steps, index first, index n, const double* mix, index radius,
-    index margin, bint edges, double* sums, real* padded,
+cdef void mix_channels(
+    const double[:, ::1] steps, index first, index n, const double* mix, double* signal
 ) noexcept nogil:
-    """Mix the channels, average over `radius` steps each way, and add `margin` at both ends."""
-    cdef index t, c, low, high
-    cdef double value
-    sums[0] = 0
+    """Fill `signal` with the n mixed values, and then with their n + 1 running sums."""
+    cdef index t, c
+    cdef double value, total = 0
+    signal[n] = 0
     for t in range(n):
         value = 0
         for c in range(steps.shape[1]):
             value += mix[c] * steps[first + t, c]
-        sums[t + 1], padded[margin + t] = sums[t] + value, value
+        total += value
+        signal[t], signal[n + t + 1] = value, total
+
+
+cdef void pad_signal(
+    const double* signal, index n, index radius, index margin, bint edges, real* padded
+) noexcept nogil:
+    """Average over `radius` steps each way, and add `margin` steps at both ends."""
+    cdef index t, low, high
+    cdef const double* sums = signal + n
+    if radius == 0:
+        for t in range(n):
+            padded[margin + t] = signal[t]
     for t in range(n if radius else 0):
         low, high = max(0, t - radius), min(n, t + radius + 1)
         padded[margin + t] = (sums[high] - sums[low]) / (high - low)
@@ -52,15 +63,15 @@ def padded_signals(
     index radius, index margin, bint edges,
 ):
     """What `window_features` filters, for all the sequences end to end."""
-    cdef index i, count = starts.shape[0] - 1
-    cdef vector[double] sums = vector[double](steps.shape[0] + 1)
+    cdef index i, n, count = starts.shape[0] - 1
+    cdef vector[double] signal
     signals = numpy.empty(steps.shape[0] + 2 * margin * count, f"f{sizeof(real)}")
     cdef real[::1] out = signals
     for i in range(count):
-        pad_signal(
-            steps, starts[i], starts[i + 1] - starts[i], &mix[0], radius, margin, edges,
-            sums.data(), &out[starts[i] + 2 * margin * i],
-        )
+        n = starts[i + 1] - starts[i]
+        signal.resize(2 * n + 1)
+        mix_channels(steps, starts[i], n, &mix[0], signal.data())
+        pad_signal(signal.data(), n, radius, margin, edges, &out[starts[i] + 2 * margin * i])
     return signals
 
 
@@ -75,7 +86,7 @@ def window_features(
     radius, and whether it pads with the edge values rather than zeros.
     """
     cdef index segments = basis.shape[0], i, n, bank, f, s, k, level, lane, start, stop, margin
-    cdef vector[double] sums, shares = vector[double](segments * basis.shape[1])
+    cdef vector[double] signal, shares = vector[double](segments * basis.shape[1])
     cdef vector[real] padded
     cdef vector[Vec] counts = vector[Vec](segments * LEVELS)
     cdef Vec weights[TAPS]
@@ -88,13 +99,14 @@ def window_features(
     with nogil:
         for i in range(out.shape[0]):
             n = starts[i + 1] - starts[i]
-            sums.resize(n + 1)
+            signal.resize(2 * n + 1)
             for bank in range(shapes.shape[0]):
                 margin = TAPS // 2 * shapes[bank, 0]
                 padded.resize(n + 2 * margin)
+                if bank == 0 or steps.shape[1] > 1:  # one channel has one mix
+                    mix_channels(steps, starts[i], n, &mixes[bank, 0], signal.data())
                 pad_signal(
-                    steps, starts[i], n, &mixes[bank, 0], shapes[bank, 1], margin, shapes[bank, 2],
-                    sums.data(), padded.data(),
+                    signal.data(), n, shapes[bank, 1], margin, shapes[bank, 2], padded.data()
                 )
                 for f in range(filters.shape[1] // LANES):
                     for k in range(TAPS):

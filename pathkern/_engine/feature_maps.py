@@ -131,4 +131,6 @@ def product_job(
             np.fill_diagonal(values, values.diagonal().round())
         return values if normalize else finite(values)
 
-    return Job(tile, min(most, 1024, max(32, math.isqrt((1 << 32) // features.size))))
+    # With few features, writing the tile is most of the work, and it should fit in the cache.
+    side = 384 if features.size < 2000 else math.isqrt((1 << 32) // features.size)
+    return Job(tile, min(most, max(32, side)))

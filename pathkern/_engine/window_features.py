@@ -84,6 +84,7 @@ class WindowFeatures:
     thresholds: Array
     basis: Array
     scales: Array
+    least_block = 32  # sequences at a time, to spread the cost of preparing them
 
     @classmethod
     def of(

@@ -5,8 +5,8 @@ import numpy as np
 from pathkern._engine.bandwidths import sample
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Workers, progress_bar
-from pathkern._engine.types import Array, Indices
-from pathkern.estimators.candidates import Candidate, compact_features, plan
+from pathkern._engine.types import Array
+from pathkern.estimators.candidates import Candidate, Makers, Source, compact_features, plan
 from pathkern.estimators.leave_one_out import Solution, solve_dual
 from pathkern.estimators.predictors import Model, choice_of, primal_model
 
@@ -31,32 +31,15 @@ def auto_model(
         return primal_model(name, features, data, targets, weights, penalty, workers)
 
     makers, candidates = plan(data, workers)
-    with progress_bar(len(makers) + 1, workers.progress) as advance:
-        sources = []
-        for make in makers:
-            sources.append(make())
-            advance()
-        grams = {name: gram for source in sources for name, gram in source.grams.items()}
+    if len(data) > _MOST_UNSCREENED:  # solving is cubic, so first find the few worth solving
+        rows = sample(len(data), _MOST_UNSCREENED * 2 // 3)
+        few_makers, few = plan(data.take(rows), workers)
+        blend = _solve(few_makers, few, targets[rows], weights[rows], penalty, workers)[2]
+        best = [few[k].name for k in np.argsort(-blend)[:2] if blend[k] > blend.max() / 2]
+        candidates = [candidate for candidate in candidates if candidate.name in best]
+    sources, solutions, blend = _solve(makers, candidates, targets, weights, penalty, workers)
 
-        def solved(candidates: list[Candidate], rows: Indices) -> tuple[list[Solution], Array]:
-            block = np.ix_(rows, rows) if len(rows) < len(data) else ...
-            solutions = []
-            for candidate in candidates:
-                gram = sum(share * grams[part][block] for part, share in candidate.shares.items())
-                solutions.append(
-                    solve_dual(np.asarray(gram), targets[rows], weights[rows], penalty)
-                )
-            return solutions, _blend(candidates, solutions)
-
-        if len(data) > _MOST_UNSCREENED:  # solving is cubic, so first find the few worth solving
-            blend = solved(candidates, sample(len(data), _MOST_UNSCREENED * 2 // 3))[1]
-            candidates = [
-                candidates[k] for k in np.argsort(-blend)[:2] if blend[k] > blend.max() / 2
-            ]
-        solutions, blend = solved(candidates, np.arange(len(data)))
-        advance()
-
-    duals = {part: np.zeros_like(targets) for part in grams}
+    duals = {part: np.zeros_like(targets) for source in sources for part in source.grams}
     intercept, left_out, choices = np.zeros(targets.shape[1]), np.zeros_like(targets), []
     for candidate, solution, weight in zip(candidates, solutions, blend.tolist(), strict=True):
         for part, share in candidate.shares.items():
@@ -68,8 +51,27 @@ def auto_model(
     return Model(terms, intercept, left_out, sorted(choices, key=lambda c: -c["weight"]))
 
 
-def _blend(candidates: list[Candidate], solutions: list[Solution]) -> Array:
+def _solve(
+    makers: Makers,
+    candidates: list[Candidate],
+    targets: Array,
+    weights: Array,
+    penalty: float | None,
+    workers: Workers,
+) -> tuple[list[Source], list[Solution], Array]:
+    """The sources that the candidates need, their solutions, and their weights in the blend."""
+    needed = [make for name, make in makers.items() if any(name in c.shares for c in candidates)]
+    sources, solutions = [], []
+    with progress_bar(len(needed) + len(candidates), workers.progress) as advance:
+        for make in needed:
+            sources.append(make())
+            advance()
+        grams = {name: gram for source in sources for name, gram in source.grams.items()}
+        for candidate in candidates:
+            gram = sum(share * grams[part] for part, share in candidate.shares.items())
+            solutions.append(solve_dual(np.asarray(gram), targets, weights, penalty))
+            advance()
     errors = np.array([solution.error for solution in solutions]) + 1e-30
     blend = (errors.min() / errors) ** _SHARPNESS * [candidate.trust for candidate in candidates]
     blend[blend < _LEAST_WEIGHT * blend.sum()] = 0
-    return blend / blend.sum()
+    return sources, solutions, blend / blend.sum()

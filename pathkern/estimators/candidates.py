@@ -39,7 +39,9 @@ class Candidate(NamedTuple):
     """Multiplies its weight in the blend."""
 
 
-Plan = tuple[list[Callable[[], Source]], list[Candidate]]
+Makers = dict[str, Callable[[], Source]]
+"""By the name of a source's first Gram matrix."""
+Plan = tuple[Makers, list[Candidate]]
 
 
 def plan(data: Sequences, workers: Workers) -> Plan:
@@ -48,14 +50,14 @@ def plan(data: Sequences, workers: Workers) -> Plan:
 
 
 def _for_numbers(data: Sequences, workers: Workers) -> Plan:
-    sources: list[Callable[[], Source]] = []
+    sources: Makers = {}
     candidates = []
     for resample in {False, data.ragged}:
         note = ", resampled" * resample
         for view, (banks, segments) in _VIEW_SIZES.items():
             banks *= min(data.channels, 4)
             kernel = WindowPathKernel(segments=segments, banks=banks, view=view, resample=resample)
-            sources.append(partial(_windows, view + note, kernel, data, workers))
+            sources[view + note] = partial(_windows, view + note, kernel, data, workers)
         pooled = {view + note: weight for view, weight in _VIEW_WEIGHTS.items()}
         placed = {f"{name} by position": weight for name, weight in pooled.items()}
         shapes = {f"shapes{note}": 1.0, f"shapes{note} by position": 1.0}
@@ -70,22 +72,23 @@ def _for_numbers(data: Sequences, workers: Workers) -> Plan:
     for factor in (0.7, 4):
         name = f"step by step, Gaussian of {factor} median distances"
         gaussian = GaussianKernel(factor * sigma, n_jobs=workers.threads)
-        sources.append(partial(_viewed, name, gaussian, pointwise, data))
+        sources[name] = partial(_viewed, name, gaussian, pointwise, data)
         # On resampled splits, these did worse than their leave-one-out error promised.
         candidates.append(Candidate(name, {name: 1.0}, trust=0.1))
     return sources, candidates
 
 
 def _for_symbols(data: Sequences, workers: Workers) -> Plan:
-    sources: list[Callable[[], Source]] = [
-        partial(_windows, "windows", WindowPathKernel(banks=16), data, workers)
-    ]
+    windows = WindowPathKernel(banks=16)
+    sources: Makers = {"windows": partial(_windows, "windows", windows, data, workers)}
     candidates = [Candidate("windows, path weights", {"windows": 1, "windows by position": 1})]
     for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.0, 1.0)):
         name = f"path weights {c_hv} and {c_d}, on runs of"
         for size in _RUNS:
             kernel = PathKernel(c_hv, c_d, n_jobs=workers.threads)
-            sources.append(partial(_viewed, f"{name} {size}", kernel, _Runs(size), data))
+            sources[f"{name} {size}"] = partial(
+                _viewed, f"{name} {size}", kernel, _Runs(size), data
+            )
         candidates += [
             Candidate(f"{name} 1 to {_RUNS[-1]} symbols", {f"{name} {n}": 1.0 for n in _RUNS}),
             Candidate(f"{name} 1 symbol", {f"{name} 1": 1.0}),
