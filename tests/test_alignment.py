@@ -187,5 +187,7 @@ def test_float32_metrics_are_close(walks):
     X = [s * 1e30 + 1e36 for s in walks(35, 100, 140)]
     assert_allclose(metrics.cdist_dtw(X, dtype="float32"), metrics.cdist_dtw(X), rtol=1e-5)
     X = walks(5, 100, 140)
+    beside_an_outlier = metrics.cdist_dtw([*X, [[1e25]]], dtype="float32")[:5, :5]
+    assert_allclose(beside_an_outlier, metrics.cdist_dtw(X), rtol=1e-5)
     expected = metrics.cdist_soft_dtw(X, gamma=0.01)
     assert_allclose(metrics.cdist_soft_dtw(X, gamma=0.01, dtype="float32"), expected, 1e-4)

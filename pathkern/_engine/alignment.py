@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,8 @@ class DtwDistances:
 
     def __init__(self, a: Sequences, b: Sequences, band: Band, dtype: Any = FLOAT64) -> None:
         numbers = a.alphabet is None
-        self.unit = magnitude(a, b) if numbers and dtype != FLOAT64 else 1.0
+        # In float32 the largest value goes near 2^40, which leaves the squares room on both sides.
+        self.unit = magnitude(a, b) * 2.0**-40 if numbers and dtype != FLOAT64 else 1.0
         steps = distance_steps("squared_distance", a, b, self.unit, dtype)
         self.sweeper = dtw_sweeper(a, b, steps, band, dtype)
         self.rescalable = numbers and dtype == FLOAT64
@@ -104,7 +106,7 @@ class DtwDistances:
             return distances
         small, large = squares < SAFE_SQUARES[0], squares > SAFE_SQUARES[1]
         for doubtful, scale in ((small, 2.0**600), (large & (not pruned), 2.0**-600)):
-            if doubtful.any() and (scale < 1 or self._has_tiny_values()):
+            if doubtful.any() and (scale < 1 or self._has_tiny_values):
                 steps = self.sweeper.steps
                 ground = steps.ground._replace(scales=np.full(steps.x.shape[1], scale))
                 sweeper = replace(self.sweeper, steps=steps._replace(ground=ground))
@@ -114,11 +116,10 @@ class DtwDistances:
                 finite(distances[doubtful])
         return distances
 
+    @cached_property
     def _has_tiny_values(self) -> bool:
-        if not hasattr(self, "_tiny"):
-            sides = (self.sweeper.steps.x, self.sweeper.steps.y)
-            self._tiny = any(((np.abs(z) < 1e-100) & (z != 0)).any() for z in sides)
-        return self._tiny
+        sides = (self.sweeper.steps.x, self.sweeper.steps.y)
+        return any(((np.abs(z) < 1e-100) & (z != 0)).any() for z in sides)
 
 
 def clean_dtw(s: Any, t: Any, band: Band) -> float | None:

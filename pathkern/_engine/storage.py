@@ -44,7 +44,12 @@ def fill_stored(
         return _fill(_Store(out, shape), job, matrix, a, b, workers)
     path = Path(out)
     partial = path.with_name(path.name + ".partial")  # the real name appears when it is whole
-    store = _Store(_open(path, partial, shape, dtype), shape)
+    array = _open(path, partial, shape, dtype)
+    if array.shape != shape:
+        raise ValueError(
+            f"{partial} is an unfinished matrix of other data: delete it to start afresh"
+        )
+    store = _Store(array, shape)
     try:
         _fill(store, job, matrix, a, b, workers)
     except BaseException:
