@@ -14,7 +14,7 @@ test: lint .venv/built
 lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint pathkern/_core/*.pxi
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint pathkern/_core/*.pxi
 	$(BIN)/mypy pathkern
 
 # The tests on a core with bounds checks, AddressSanitizer and UBSan. It needs GCC on Linux.
