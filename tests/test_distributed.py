@@ -27,9 +27,9 @@ def test_symmetry_halves_the_work_and_each_chunk_is_one_node(words):
 
 
 def test_a_cluster_of_mixed_workers_survives_losing_one(walks):
-    X = walks(400, 180, 220)
+    X = walks(400, 250, 300)
     kernel = pk.GlobalAlignmentKernel().fit(X)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60}
     with (
         dask_distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         dask_distributed.Client(cluster) as client,

@@ -189,14 +189,13 @@ def test_kmeans_with_the_linear_kernel_has_the_ordinary_objective(rng):
     ids=repr,
 )
 @pytest.mark.parametrize("lengths", [(60, 60), (20, 60)], ids=str)
+@pytest.mark.filterwarnings("ignore:.*beyond those fitted")
 def test_exact_features_hold_for_any_new_sequence(walks, kernel, lengths):
     X, new = walks(12, *lengths), [*walks(3, 1, 150), np.full((70, 1), 4.0), np.full((9, 1), 1e3)]
     model = pk.KernelFeatures(kernel).fit(X)
     known = model.transform(X)
     scales = np.sqrt(np.outer(kernel.fit(X).diag([*X, *new]), kernel.diag(X)))
-    with np.testing.suppress_warnings() as warnings:
-        warnings.filter(UserWarning)
-        products = model.transform([*X, *new]) @ known.T
+    products = model.transform([*X, *new]) @ known.T
     assert model.exact_
     assert_allclose(products / scales, kernel.transform([*X, *new]) / scales, rtol=0, atol=1e-12)
 

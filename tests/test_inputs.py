@@ -108,7 +108,7 @@ def test_every_form_of_a_collection_gives_one_result():
         pd.Series(["abc", "ba"], index=[5, 2]),
         [b"abc", b"ba"],
         [["one", "two", ("x", "y")], ("two", "one")],
-        pd.DataFrame([list("abc"), list("ba")]),
+        pd.DataFrame([list("abc"), ["b", "a", None]]),
     ):
         assert_allclose(pk.PathKernel()(X), expected, rtol=1e-14)
 

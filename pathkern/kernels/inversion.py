@@ -7,7 +7,7 @@ import numpy as np
 
 from pathkern._engine.feature_maps import FeatureMap, Stacked
 from pathkern._engine.sequences import Sequences
-from pathkern._engine.tiles import Job
+from pathkern._engine.tiles import Job, Workers
 from pathkern._engine.types import Array
 from pathkern.kernels.registry import as_kernel, get_kernel
 from pathkern.kernels.sequence import SequenceKernel
@@ -46,9 +46,9 @@ class InversionInvariant(SequenceKernel):
         return self._inner._dtype
 
     @property
-    def _workers(self) -> Any:
+    def _workers(self) -> Workers:
         n_jobs = self._inner.n_jobs if self.n_jobs is None else self.n_jobs
-        return super()._workers.of(n_jobs, self.progress or self._inner.progress)
+        return Workers.of(n_jobs, self.progress or self._inner.progress)
 
     def _learn(self, data: Sequences) -> None:
         self.kernel_ = as_kernel(self.kernel)
