@@ -52,11 +52,7 @@ def features_of(
         "Transform fewer sequences at a time, or ask for fewer with n_components",
     )
     out = np.empty((len(data), features.size), dtype)
-
-    def work(rows: slice, _: Check) -> None:
-        out[rows] = features(data.take(rows))
-
-    workers.run(work, _cached_blocks(features, data))
+    _for_each_block(features, data, workers, out.__setitem__)
     return out
 
 
@@ -64,17 +60,20 @@ def features_times(features: FeatureMap, data: Sequences, matrix: Array, workers
     """The features times a matrix, without ever holding many rows of them."""
     out = np.empty((len(data), matrix.shape[1]))
 
-    def work(rows: slice, _: Check) -> None:
-        out[rows] = features(data.take(rows)) @ matrix
+    def keep(rows: slice, table: Array) -> None:
+        out[rows] = table @ matrix
 
-    workers.run(work, _cached_blocks(features, data))
+    _for_each_block(features, data, workers, keep)
     return out
 
 
-def _cached_blocks(features: FeatureMap, data: Sequences) -> list[slice]:
-    """Blocks of sequences whose intermediate results stay in the cache."""
+def _for_each_block(
+    features: FeatureMap, data: Sequences, workers: Workers, keep: Callable[[slice, Array], None]
+) -> None:
+    """Hand `keep` the features, in blocks whose intermediate results stay in the cache."""
     size = (1 << 18) // max(features.size, 64 * data.longest)
-    return blocks(len(data), max(size, getattr(features, "least_block", 1)))
+    parts = blocks(len(data), max(size, getattr(features, "least_block", 1)))
+    workers.run(lambda rows, _: keep(rows, features(data.take(rows))), parts)
 
 
 def unit_rows(features: Array) -> Array:
@@ -99,12 +98,11 @@ def product_job(
         double = np.empty((len(data), heavy))
         single = np.empty((len(data), features.size - heavy), np.float32)
 
-        def work(rows: slice, _: Check) -> None:
-            table = features(data.take(rows))
+        def keep(rows: slice, table: Array) -> None:
             table = unit_rows(table) if normalize else table
             double[rows], single[rows] = table[:, :heavy], table[:, heavy:]
 
-        workers.run(work, _cached_blocks(features, data))
+        _for_each_block(features, data, workers, keep)
         return [table for table in (double, single) if table.size]
 
     def source(data: Sequences) -> Callable[[Indices], list[Array]]:

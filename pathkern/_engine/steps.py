@@ -12,7 +12,7 @@ from pathkern._engine.types import Array, Ground, Indices, RangeError
 BlockFunction = Callable[[Array, Array], Any]
 
 _LARGEST_TABLE = 2048  # symbols whose every pair is tabulated ahead
-_BLAS_DIMS = 48  # coordinates from which a matrix product beats the core's own loop
+BLAS_DIMS = 48  # coordinates from which a matrix product beats the core's own loop
 _INNER_PRODUCTS = (
     "polynomial",
     "generalized_chebyshev",
@@ -86,7 +86,7 @@ class Steps(NamedTuple):
 
 def _by_matrix_product(ground: Ground, x: Array, y: Array) -> Array | None:
     """The inner products or squared distances of many coordinates, where BLAS is accurate."""
-    if ground.dims < _BLAS_DIMS:
+    if ground.dims < BLAS_DIMS:
         return None
     if ground.formula in _INNER_PRODUCTS:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -65,9 +65,7 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def pair(self, s: Any, t: Any) -> float:
         """One value."""
-        a, b = self._pack_one(s, "s"), self._pack_one(t, "t")
-        require_alike(a, b, "s", "t")
-        return self._matrix(self._checked(a, "s"), b).item()
+        return self._matrix(*self._pair_operands(s, t)).item()
 
     def diag(self, A: Any) -> Array:
         """Each member of a collection against itself."""
@@ -122,6 +120,11 @@ class Kernel(TransformerMixin, BaseEstimator):
         require_alike(a, b, "A", "B")
         return a, b
 
+    def _pair_operands(self, s: Any, t: Any) -> tuple[Sequences, Sequences]:
+        a, b = self._pack_one(s, "s"), self._pack_one(t, "t")
+        require_alike(a, b, "s", "t")
+        return self._checked(a, "s"), b
+
     def _matrix(self, a: Sequences, b: Sequences | None, make_job: Any = None) -> Array:
         sides = (a, a) if b is None else in_one_alphabet(a, b)
         job = make_job or self._job
@@ -150,8 +153,9 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def _without_data(self) -> Self:
         """A quiet copy that is light enough to send to other processes."""
-        kernel = self._keeping(self.X_fit_.first_step()) if hasattr(self, "X_fit_") else self
-        kernel = copy.copy(kernel)
+        kernel = copy.copy(self)
+        if hasattr(self, "X_fit_"):
+            kernel.X_fit_ = self.X_fit_.first_step()
         kernel.progress = False
         return kernel
 

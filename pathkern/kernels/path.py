@@ -17,7 +17,7 @@ from pathkern._engine.path_features import (
     path_basis,
 )
 from pathkern._engine.path_weights import PathWeights
-from pathkern._engine.sequences import Sequences, concatenated, in_one_alphabet, require_alike
+from pathkern._engine.sequences import Sequences, concatenated, in_one_alphabet
 from pathkern._engine.step_features import GaussianFeatures
 from pathkern._engine.steps import finite
 from pathkern._engine.sweeps import Sweeper, own_values, sweep_job
@@ -96,9 +96,7 @@ class PathKernel(SequenceKernel):
 
     def contributions(self, s: Any, t: Any) -> Array:
         """What each pair of steps adds to `pair(s, t)`: G times ω, normalised if the kernel is."""
-        a, b = self._checked(self._pack_one(s, "s"), "s"), self._pack_one(t, "t")
-        require_alike(a, b, "s", "t")
-        a, b = in_one_alphabet(a, b)
+        a, b = in_one_alphabet(*self._pair_operands(s, t))
         if self.normalize:
             weights = self._weights.tamed_matrix(a.longest, b.longest)
             weights = path_sums.normalized(weights, self._own_values(a), self._own_values(b))

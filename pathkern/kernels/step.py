@@ -7,7 +7,7 @@ import numpy as np
 from pathkern._engine.feature_maps import FeatureMap
 from pathkern._engine.inputs import as_vectors
 from pathkern._engine.sequences import Sequences
-from pathkern._engine.steps import Steps, finite, function_steps
+from pathkern._engine.steps import BLAS_DIMS, Steps, finite, function_steps
 from pathkern._engine.tiles import Job
 from pathkern._engine.types import Array, Check, Indices
 from pathkern.kernels.base import Kernel
@@ -61,7 +61,7 @@ class StepKernel(Kernel):
                 np.fill_diagonal(values, 1)
             return values
 
-        return Job(tile, 512 if 48 <= steps.ground.dims <= 4096 else 256)
+        return Job(tile, 512 if BLAS_DIMS <= steps.ground.dims <= 4096 else 256)
 
     def _diagonal(self, data: Sequences) -> Array:
         return self._steps(data, data).diagonal()
