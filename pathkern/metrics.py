@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._engine import alignment, parameters
+from pathkern._engine import alignment, parameters, shortcuts
 from pathkern._engine.bandwidths import median_distance, moments
 from pathkern._engine.inputs import as_sequence, as_sequences
 from pathkern._engine.sequences import Sequences, in_one_alphabet, require_alike
@@ -46,7 +46,7 @@ def dtw(
     1.0
     """
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return alignment.clean_dtw(s1, s2, band) or alignment.dtw_pair(*_pair(s1, s2), band)
+    return shortcuts.dtw(s1, s2, band) or alignment.dtw_pair(*_pair(s1, s2), band)
 
 
 def dtw_path(
@@ -62,7 +62,7 @@ def dtw_path(
     ([(0, 0), (1, 1), (1, 2), (2, 3)], 0.0)
     """
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return warping_path(*_pair(s1, s2), band)
+    return shortcuts.dtw_path(s1, s2, band) or warping_path(*_pair(s1, s2), band)
 
 
 def cdist_dtw(
@@ -86,6 +86,9 @@ def cdist_dtw(
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
         return alignment.DtwDistances(a, b, band, dtype).job(workers)
 
+    usual = n_jobs is None and not verbose and parameters.precision(dtype) == np.float64
+    if usual and (matrix := shortcuts.dtw_matrix(dataset1, dataset2, band)) is not None:
+        return matrix
     return _matrix(job, dataset1, dataset2, n_jobs, verbose, dtype)
 
 
@@ -103,6 +106,8 @@ def soft_dtw(
     4.30131
     """
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    if value := shortcuts.soft_dtw(s1, s2, gamma, band):
+        return value
     sweeper, factor = alignment.soft_dtw_sweeper(*_pair(s1, s2), gamma, band)
     return float(finite(np.array(0.0 + factor * sweeper.one())))
 
@@ -147,9 +152,7 @@ def gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
     >>> round(gak([0, 1, 4], [0, 3, 2]), 6)
     0.014838
     """
-    sweeper = alignment.gak_sweeper(*_pair(s1, s2), sigma)
-    own = sweeper.within_a().one(), sweeper.within_b().one()
-    return math.exp(alignment.log_normalized(sweeper.one(), *own))
+    return alignment.normalized_gak(alignment.gak_sweeper(*_pair(s1, s2), sigma))
 
 
 def unnormalized_gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:

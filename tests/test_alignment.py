@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine import sweeps
+from pathkern._engine import shortcuts, sweeps
+from pathkern._engine.alignment import band_of
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -191,3 +192,42 @@ def test_float32_metrics_are_close(walks):
     assert_allclose(beside_an_outlier, metrics.cdist_dtw(X), rtol=1e-5)
     expected = metrics.cdist_soft_dtw(X, gamma=0.01)
     assert_allclose(metrics.cdist_soft_dtw(X, gamma=0.01, dtype="float32"), expected, 1e-4)
+
+
+@pytest.mark.parametrize("band", BANDS, ids=str)
+@pytest.mark.parametrize("channels", [1, 2])
+def test_a_few_small_arrays_give_what_their_lists_do(walks, band, channels):
+    X = walks(5, 8, 16, channels)
+    lists, options = [s.tolist() for s in X], named(band)
+    assert shortcuts.dtw_matrix(X, None, band_of(*options.values())) is not None
+    expected = reference.matrix(lambda s, t: reference.dtw(s, t, **band), X)
+    assert_allclose(metrics.cdist_dtw(X, **options), expected, rtol=1e-13)
+    assert_allclose(metrics.cdist_dtw(X[:1], X[1:], **options), expected[:1, 1:], rtol=1e-13)
+    assert_allclose(metrics.cdist_dtw(X[:2], X, **options), expected[:2], rtol=1e-13)
+    for i in range(4):
+        path, distance = metrics.dtw_path(X[i], X[4], **options)
+        assert path == metrics.dtw_path(lists[i], lists[4], **options)[0]
+        assert distance == pytest.approx(expected[i, 4], rel=1e-13)
+        for gamma in (1e-4, 2):
+            truth = reference.soft_dtw(X[i], X[4], gamma, **band)
+            assert metrics.soft_dtw(X[i], X[4], gamma, **options) == pytest.approx(truth, rel=1e-11)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        metrics.dtw,
+        metrics.soft_dtw,
+        lambda s, t: metrics.dtw_path(s, t)[1],
+        lambda s, t: metrics.cdist_dtw([s, t]),
+    ],
+)
+def test_small_arrays_are_still_checked(function):
+    s = np.array([1.0, 2, 4])
+    with pytest.raises(ValueError, match="NaN at step 1"):
+        function(s, np.array([1, np.nan, 2]))
+    with pytest.raises(ValueError, match="channel"):
+        function(s, np.ones((3, 2)))
+    expected = function(s, np.array([0.0, 3]))
+    for same in (np.array([0, 3, np.nan]), np.array([3.0, 0])[::-1], np.array([0, 3], ">f8")):
+        assert_allclose(function(s, same), expected, rtol=1e-14)

@@ -1,7 +1,9 @@
 # The whole core, as one translation unit so that everything inlines.
 
 import numpy
+from numpy import ndarray
 
+cimport cython
 from cpython.buffer cimport (
     PyBUF_RECORDS_RO, PyBuffer_IsContiguous, PyBuffer_Release, PyObject_GetBuffer
 )
@@ -9,7 +11,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY, M_LN2, NAN, fabs, isfinite, isnan, log, sqrt
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy, memset, strcmp
+from libc.string cimport memcpy, strcmp
 from libcpp.vector cimport vector
 
 include "simd.pxi"
@@ -26,6 +28,7 @@ include "batch.pxi"
 include "stagger.pxi"
 include "sweep.pxi"
 include "warping_path.pxi"
+include "clean_arrays.pxi"
 include "pruning.pxi"
 include "windows.pxi"
 

@@ -29,6 +29,9 @@ class Core(Protocol):
     def sweep_clean_arrays(
         self, rule: Rule, ground: Ground, band: Band, x: Array, y: Array
     ) -> float: ...
+    def trace_clean_arrays(
+        self, band: Band, x: Array, y: Array
+    ) -> tuple[list[tuple[int, int]], float]: ...
     def has_path(self, spec: Band, m: int, n: int) -> bool: ...
     def trace_block(
         self,

@@ -31,7 +31,10 @@ cdef inline void write_cell(const Cell* cell, real* row, index j) noexcept nogil
 
 
 cdef Span load_pass(Sweep* sweep, Pair pair, index i, index lag, Vec* limits) noexcept nogil:
-    """Set up the rows from i, and return the columns that any of them counts."""
+    """Set up the rows from i, and return the columns that any of them counts.
+
+    Without `limits`, no cell is masked.
+    """
     cdef Reach reach = Reach(Span(0, 0), Span(0, pair.n + LANES * lag))
     cdef index lane, r, row, width = sweep.ground.width
     for lane in range(LANES):
@@ -39,11 +42,12 @@ cdef Span load_pass(Sweep* sweep, Pair pair, index i, index lag, Vec* limits) no
         for r in range(ROWS):
             row = i + lane * ROWS + r
             put_step(sweep.xs.data() + r, ROWS, lane, pair.x + min(row, pair.m - 1) * width, width)
-            set_limits(
-                &reach, limits, lane, r, band_row(&sweep.band, pair.m, pair.n, row), lane * lag
-            )
+            if limits != NULL:
+                set_limits(
+                    &reach, limits, lane, r, band_row(&sweep.band, pair.m, pair.n, row), lane * lag
+                )
     sweep.limits, sweep.clear = limits, reach.clear
-    return reach.counted
+    return reach.counted if limits != NULL else Span(0, pair.n)
 
 
 cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogil:
@@ -55,10 +59,15 @@ cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogi
     cdef Vec limits[2 * ROWS]
     cdef Span span, valid = Span(-1, 0)
     cdef const real* step
+    # Otherwise, what lies outside the pair never flows into it.
+    cdef bint masked = Cell is PathCell or sweep.band.kind != EVERYWHERE
     cdef double value = INFINITY if Cell is DtwCell else 0 if Cell is PathCell else -INFINITY
 
+    set_steps(sweep, kind, 0, pair)
+    sweep.step.down = splat(lanes_of(&sweep.step.down)[0])
+    sweep.step.across = splat(lanes_of(&sweep.step.across)[0])
+    sweep.step.diagonal = splat(lanes_of(&sweep.step.diagonal)[0])
     for lane in range(LANES):
-        set_steps(sweep, kind, lane, pair)
         sweep.loaded[lane] = Pair(NULL, NULL, 0, 0)
     sweep.columns.resize(lag * width)
     sweep.last_row.resize((pair.n + 1) * parts)
@@ -71,11 +80,9 @@ cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogi
     while i < pair.m:
         if i == sweep.next_visit:
             visit(sweep, i, row, valid)
-        span = load_pass(sweep, pair, i, lag, limits)
+        span = load_pass(sweep, pair, i, lag, &limits[0] if masked else NULL)
         lane = min(<index> LANES, (pair.m - i + ROWS - 1) // ROWS) - 1  # the last one in use
         stop = span.stop + lane * lag if span.start < span.stop else span.start
-        if Cell is not PathCell and sweep.band.kind == EVERYWHERE:
-            sweep.clear = Span(0, stop)  # what lies outside the pair never flows into it
         front[0] = front[1] = front[2] = front[3] = front[CORNER] = no_path(kind)
         read_cell(&front[CORNER], row, valid, span.start - 1)
         for k in range(lag):

@@ -85,10 +85,11 @@ cdef int run(
                 sweep_all(&sweep, <DtwCell*> NULL, pairs, total, cutoffs, out)
             elif is_gak:
                 sweep_all(&sweep, <GakCell*> NULL, pairs, total, NULL, out)
-            elif is_wide:
-                sweep_all(&sweep, <WideCell*> NULL, pairs, total, NULL, out)
-            else:
+                is_wide = total == 1 and isnan(out[0])  # many are gathered by the caller first
+            elif not is_wide:
                 sweep_all(&sweep, <PathCell*> NULL, pairs, total, NULL, out)
+            if is_wide:
+                sweep_all(&sweep, <WideCell*> NULL, pairs, total, NULL, out)
     finally:
         set_float_mode(sweep.caller_mode)
     return 0
@@ -131,45 +132,4 @@ def sweep_pair(rule, ground, band, const real[:, ::1] x, const real[:, ::1] y, h
     cdef Pair pair = Pair(&x[0, 0], &y[0, 0], x.shape[0], y.shape[0])
     cdef double value
     run(rule, ground, band, hooks, x.shape[1], &pair, 1, NULL, &value)
-    return value
-
-
-cdef bint is_clean(Py_buffer* view) noexcept:
-    """Whether a buffer holds one sequence of finite numbers, exactly as a sweep reads it."""
-    cdef index k
-    if not (
-        strcmp(view.format, "d" if sizeof(real) == 8 else "f") == 0 and 1 <= view.ndim <= 2
-        and view.len > 0 and <size_t> view.buf % sizeof(real) == 0
-        and PyBuffer_IsContiguous(view, b"C")
-    ):
-        return False
-    for k in range(view.len // view.itemsize):
-        if not isfinite((<const real*> view.buf)[k]):
-            return False
-    return True
-
-
-def sweep_clean_arrays(rule, ground, band, x, y):
-    """`sweep_pair` on two NumPy arrays that nobody has checked; nan unless both are clean."""
-    cdef Py_buffer a, b
-    cdef Pair pair
-    cdef double value = NAN
-    cdef index width
-    memset(&a, 0, sizeof(a))
-    memset(&b, 0, sizeof(b))
-    try:
-        PyObject_GetBuffer(x, &a, PyBUF_RECORDS_RO)
-        PyObject_GetBuffer(y, &b, PyBUF_RECORDS_RO)
-    except ValueError:  # a dtype that buffers cannot describe
-        pass
-    else:
-        if is_clean(&a) and is_clean(&b) and a.len // a.shape[0] == b.len // b.shape[0]:
-            width = a.len // a.shape[0] // a.itemsize
-            pair = Pair(<const real*> a.buf, <const real*> b.buf, a.shape[0], b.shape[0])
-            if width > 1:
-                ground = ground._replace(dims=width)
-            run(rule, ground, band, None, width, &pair, 1, NULL, &value)
-    finally:
-        PyBuffer_Release(&a)
-        PyBuffer_Release(&b)
     return value

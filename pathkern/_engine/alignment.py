@@ -18,8 +18,7 @@ from pathkern._engine.types import Array, Band, Check, Ground, Indices, Rule
 FLOAT64 = np.dtype(np.float64)
 EVERYWHERE = Band()
 DTW = Rule("dtw")
-_SQUARED_DISTANCE = Ground("squared_distance")
-SAFE_SQUARES = (1e-250, 1e300)
+LEAST_SQUARE, MOST_SQUARE = 1e-250, 1e300
 """A squared distance outside these may have lost digits to underflow, or have overflowed."""
 
 
@@ -77,7 +76,7 @@ class DtwDistances:
         self, rows: Indices, columns: Indices, check: Check, cutoffs: Array | None = None
     ) -> Array:
         """Distances above their cutoff may come out as inf."""
-        if cutoffs is not None and not cutoffs.max() < math.sqrt(SAFE_SQUARES[1]):
+        if cutoffs is not None and not cutoffs.max() < math.sqrt(MOST_SQUARE):
             cutoffs = None
         limits = None if cutoffs is None else np.square(cutoffs / self.unit) * (1 + 1e-9) + 1e-300
         squares = self.sweeper.pairs(rows, columns, check, limits)
@@ -104,7 +103,7 @@ class DtwDistances:
         distances = np.sqrt(squares) * self.unit
         if not self.rescalable:
             return distances
-        small, large = squares < SAFE_SQUARES[0], squares > SAFE_SQUARES[1]
+        small, large = squares < LEAST_SQUARE, squares > MOST_SQUARE
         for doubtful, scale in ((small, 2.0**600), (large & (not pruned), 2.0**-600)):
             if doubtful.any() and (scale < 1 or self._has_tiny_values):
                 steps = self.sweeper.steps
@@ -122,20 +121,11 @@ class DtwDistances:
         return any(((np.abs(z) < 1e-100) & (z != 0)).any() for z in sides)
 
 
-def clean_dtw(s: Any, t: Any, band: Band) -> float | None:
-    """The distance between two clean float64 arrays, where packing them would take longer."""
-    if type(s) is type(t) is np.ndarray:
-        square = core().sweep_clean_arrays(DTW, _SQUARED_DISTANCE, band, s, t)
-        if SAFE_SQUARES[0] < square < SAFE_SQUARES[1]:
-            return math.sqrt(square)
-    return None
-
-
 def dtw_pair(a: Sequences, b: Sequences, band: Band) -> float:
     require_paths(band, a, b)
     ground = Ground("squared_distance" if a.alphabet is None else "mismatch", a.channels)
     square = core().sweep_pair(DTW, ground, band, a.values, b.values)
-    if SAFE_SQUARES[0] < square < SAFE_SQUARES[1]:
+    if LEAST_SQUARE < square < MOST_SQUARE:
         return math.sqrt(square)
     first = np.zeros(1, np.int64)
     return DtwDistances(a, b, band).roots(np.array([square]), first, first, never_cancelled).item()
@@ -162,6 +152,12 @@ def gak_sweeper(a: Sequences, b: Sequences, sigma: Any, dtype: Any = FLOAT64) ->
     """Cuturi's kernel with the default cost."""
     steps = distance_steps("squared_distance", a, b, bandwidth(sigma, a.channels), dtype)
     return Sweeper(*gak_rule(steps.ground.rate, cuturi=True), steps, a, b, dtype)
+
+
+def normalized_gak(sweeper: Sweeper) -> float:
+    """For collections of one sequence each."""
+    own = sweeper.within_a().one(), sweeper.within_b().one()
+    return math.exp(log_normalized(sweeper.one(), *own))
 
 
 def soft_dtw_sweeper(

@@ -56,11 +56,8 @@ class Sweeper:
 
     def one(self) -> float:
         """The result for collections of one sequence each, without a scheduler's overhead."""
-        rest = self.steps.ground, self.band, self.steps.x, self.steps.y
-        value = core(self.dtype.itemsize).sweep_pair(self.rule, *rest)
-        if math.isnan(value):
-            return core(self.dtype.itemsize).sweep_pair(self.rule._replace(name="wide_gak"), *rest)
-        return value
+        steps, compiled = self.steps, core(self.dtype.itemsize)
+        return compiled.sweep_pair(self.rule, steps.ground, self.band, steps.x, steps.y)
 
     def _through_tables(self, rows: Indices, columns: Indices, check: Check) -> Array:
         """Call the function on blocks of steps, and let the core look its values up."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from pathkern._engine import alignment, bandwidths
 from pathkern._engine.parameters import bandwidth, choice, flag, is_auto, whole
-from pathkern._engine.sequences import Sequences
+from pathkern._engine.sequences import Sequences, in_one_alphabet
 from pathkern._engine.steps import Steps, centre, cost_rate, distance_steps
 from pathkern._engine.sweeps import Sweeper, own_values, sweep_job
 from pathkern._engine.tiles import Job, never_cancelled
@@ -92,6 +92,12 @@ class GlobalAlignmentKernel(_AlignmentKernel):
     @property
     def is_psd(self) -> bool:
         return self.local == "cuturi" and (self.cost is None or as_ground(self.cost, "cost").is_psd)
+
+    def _pair_value(self, a: Sequences, b: Sequences) -> float:
+        plain = self.cost is None and self.normalize is True and self._dtype == alignment.FLOAT64
+        if plain and self.local == "cuturi":
+            return alignment.normalized_gak(self._sweeper(*in_one_alphabet(a, b)))
+        return super()._pair_value(a, b)
 
     def log(self, A: Any, B: Any = None) -> Array:
         """The logarithm of the matrix, right even where the values overflow or underflow.

@@ -65,7 +65,7 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def pair(self, s: Any, t: Any) -> float:
         """One value."""
-        return self._matrix(*self._pair_operands(s, t)).item()
+        return self._pair_value(*self._pair_operands(s, t))
 
     def diag(self, A: Any) -> Array:
         """Each member of a collection against itself."""
@@ -88,6 +88,9 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def _diagonal(self, data: Sequences) -> Array:
         raise NotImplementedError
+
+    def _pair_value(self, a: Sequences, b: Sequences) -> float:
+        return self._matrix(a, b).item()
 
     def _feature_map(self, data: Sequences) -> FeatureMap | None:
         """Exact features, if there are any, for `data` against itself and against new input."""
