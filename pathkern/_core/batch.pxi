@@ -1,12 +1,16 @@
 # One pair in each lane. Nothing crosses lanes, and the pairs may differ in length.
 
+cdef enum:
+    TRANSPOSED_AT_ONCE = 64
+
 
 cdef int load_batch(
     Sweep* sweep, Cell* kind, const Pair* pairs, index m, index n, bint banded
 ) except -1 nogil:
     """Transpose the second sequences and tabulate the band, unless the last batch has."""
     cdef index lane, j, width = sweep.ground.width, parts = sizeof(Cell) // sizeof(Vec)
-    cdef index strips = (m + ROWS - 1) // ROWS
+    cdef index strips = (m + ROWS - 1) // ROWS, block, size, most = 0
+    cdef bint fresh[LANES]
     cdef bint longer = sweep.columns.size() < <size_t> (n * width), reshaped = False
     if longer:
         sweep.columns.resize(n * width)
@@ -16,12 +20,20 @@ cdef int load_batch(
         if pairs[lane].m != sweep.loaded[lane].m or pairs[lane].n != sweep.loaded[lane].n:
             reshaped = True
             set_steps(sweep, kind, lane, pairs[lane])
-        if pairs[lane].y != sweep.loaded[lane].y or longer:
-            # Steps lie end to end in both layouts. Past a lane's end, any real step will do.
-            put_step(sweep.columns.data(), 1, lane, pairs[lane].y, pairs[lane].n * width)
-            for j in range(pairs[lane].n, n if longer else 0):
-                put_step(sweep.columns.data() + j * width, 1, lane, pairs[lane].y, width)
+        fresh[lane] = pairs[lane].y != sweep.loaded[lane].y or longer
         sweep.loaded[lane] = pairs[lane]
+        # Past a lane's end, any real step will do.
+        for j in range(pairs[lane].n, n if longer else 0):
+            put_step(sweep.columns.data() + j * width, 1, lane, pairs[lane].y, width)
+        if fresh[lane]:
+            most = max(most, pairs[lane].n * width)
+    # Steps lie end to end in both layouts. All lanes fill one block while it is in the cache.
+    for block in range((most + TRANSPOSED_AT_ONCE - 1) // TRANSPOSED_AT_ONCE):
+        j = block * TRANSPOSED_AT_ONCE
+        for lane in range(LANES):
+            size = min(<index> TRANSPOSED_AT_ONCE, pairs[lane].n * width - j)
+            if fresh[lane] and size > 0:
+                put_step(sweep.columns.data() + j, 1, lane, pairs[lane].y + j, size)
     if banded and reshaped:
         sweep.limit_table.resize(2 * ROWS * strips)
         sweep.reaches.assign(strips, Reach(Span(0, 0), Span(0, n)))
