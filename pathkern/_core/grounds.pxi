@@ -86,22 +86,43 @@ cdef inline void sum_terms(
             out[j * ROWS + 2], out[j * ROWS + 3] = sum2, sum3
 
 
+cdef inline const real* table_row(const Ground* ground, real code) noexcept nogil:
+    return ground.table + ground.table_width * (<index> code - ground.table_first)
+
+
+cdef inline void look_up_column(
+    const real** rows, index stride, const real* codes, Vec* out
+) noexcept nogil:
+    """`rows` holds the table's ROWS rows for each lane; with a stride of 0, once for all."""
+    cdef index lane, code
+    cdef real a, b, c, d
+    for lane in range(LANES):
+        code = <index> codes[lane]
+        a, b, c, d = rows[0][code], rows[1][code], rows[2][code], rows[3][code]
+        lanes_of(out)[lane], lanes_of(out + 1)[lane] = a, b
+        lanes_of(out + 2)[lane], lanes_of(out + 3)[lane] = c, d
+        rows += stride
+
+
 cdef void look_up(
     const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
 ) noexcept nogil:
-    cdef const real* rows[LANES]
-    cdef const real* codes
-    cdef real* values
+    cdef const real* rows[LANES * ROWS]
+    cdef const real* shared[ROWS]
     cdef index r, j, lane
+    cdef Vec gaps = splat(0)
     for r in range(ROWS):
-        for lane in range(LANES):
-            rows[lane] = ground.table + ground.table_width * (
-                <index> lanes_of(xs + r)[lane] - ground.table_first
-            )
+        gaps = add_term(SQUARES, gaps, xs[r], splat(lanes_of(xs + r)[0]), 1)
+        shared[r] = table_row(ground, lanes_of(xs + r)[0])
+    if not any_at_most(splat(0.5), gaps):
         for j in range(count):
-            codes, values = lanes_of(ys + j), lanes_of(out + j * ROWS + r)
-            for lane in range(LANES):
-                values[lane] = rows[lane][<index> codes[lane]]
+            look_up_column(shared, 0, lanes_of(ys + j), out + j * ROWS)
+        return
+    for lane in range(LANES):
+        for r in range(ROWS):
+            rows[lane * ROWS + r] = table_row(ground, lanes_of(xs + r)[lane])
+    for j in range(count):
+        look_up_column(rows, ROWS, lanes_of(ys + j), out + j * ROWS)
 
 
 cdef void compare_steps(

@@ -67,16 +67,34 @@ cdef inline void cost_to_kernel(
             values[k] = local_kernel(g, cuturi)
 
 
+cdef void tabulate_local_kernels(Sweep* sweep, index table_size):
+    """Of a mismatch, or of every cost in the ground's table, which they then replace."""
+    cdef index k
+    sweep.local_kernels.assign(1 + table_size // LANES, splat(1))
+    cdef Vec* values = sweep.local_kernels.data()
+    if table_size:
+        memcpy(values, sweep.ground.table, table_size * sizeof(real))
+        sweep.ground.table = lanes_of(values)
+    for k in range(1 + table_size // LANES):
+        values[k] = local_kernel(decay_fraction(values[k] * sweep.rule.rate), sweep.rule.cuturi)
+    sweep.tabulated = True
+
+
 cdef void local_values(
     const Sweep* sweep, Cell* kind, const Vec* ys, index first, index count, bint masked,
     Vec* values,
 ) noexcept nogil:
     """Buffer the costs or local kernels of `count` columns; WideCell's depths follow them."""
     cdef index k
+    cdef const Vec* mismatched = sweep.local_kernels.const_data()
     cdef Vec outside = splat(INFINITY if Cell is DtwCell or Cell is WideCell else 0)
     compare_steps(&sweep.ground, sweep.xs.const_data(), ys, count, values)
-    finish_steps(&sweep.ground, sweep.xs.const_data(), ys, count, values)
-    if Cell is GakCell or Cell is WideCell:
+    if not sweep.tabulated:
+        finish_steps(&sweep.ground, sweep.xs.const_data(), ys, count, values)
+    elif sweep.ground.formula == MISMATCH:
+        for k in range(count * ROWS):
+            values[k] = where_at_most(values[k], splat(0), splat(1), mismatched[0])
+    if (Cell is GakCell or Cell is WideCell) and not sweep.tabulated:
         if sweep.rule.taper > 0:
             cost_to_kernel(sweep, kind, first, count, values, True, sweep.rule.cuturi)
         elif sweep.rule.cuturi:

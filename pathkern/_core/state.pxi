@@ -37,6 +37,9 @@ cdef cppclass Sweep:
     bint both_ways  # path: average the kernel with that of the reversed sequences
     const real* weights  # path: if any, those of pairs of one shape, with rows of zeros below
     index weights_m, weights_n
+    # GAK on symbols: the few local kernels, if they were computed ahead in place of the costs.
+    bint tabulated
+    vector[Vec] local_kernels
     StepWeights step
     PyObject* hooks
     uint64_t caller_mode

@@ -2,6 +2,7 @@
 
 cdef enum:
     BATCH_BYTES = 1 << 26  # a batch keeps a vector for each step; staggering keeps a number
+    FEW_COSTS = 1 << 14
 
 
 cdef bint batch_is_cheaper(const Sweep* sweep, const Pair* pairs, index count) noexcept nogil:
@@ -79,7 +80,13 @@ cdef int run(
     for lane in range(LANES):
         sweep.loaded[lane] = Pair(NULL, NULL, 0, 0)
     sweep.caller_mode = flush_denormals()
+    sweep.tabulated = False
     try:
+        if is_gak and total > 1 and sweep.rule.taper == 0:
+            if sweep.ground.formula == MISMATCH:
+                tabulate_local_kernels(&sweep, 0)
+            elif sweep.ground.formula == TABLE and ground.table.size <= FEW_COSTS:
+                tabulate_local_kernels(&sweep, ground.table.size)
         with nogil:
             if is_dtw:
                 sweep_all(&sweep, <DtwCell*> NULL, pairs, total, cutoffs, out)
