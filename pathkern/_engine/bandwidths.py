@@ -34,6 +34,8 @@ def sample_pairs(count: int) -> tuple[Any, Any]:
 
 def moments(values: Array, axis: int = 0) -> tuple[Array, Array]:
     """The mean and standard deviation, free of overflow. Constant data has exactly 0."""
+    if 1 < values.shape[-1] < 16:  # NumPy is slow to reduce across short rows
+        values = np.moveaxis(np.ascontiguousarray(np.moveaxis(values, axis, -1)), -1, axis)
     low, high = values.min(axis, keepdims=True), values.max(axis, keepdims=True)
     unit = np.ldexp(1.0, np.frexp(np.maximum(high, -low))[1] - 1)
     scaled = values / unit

@@ -105,9 +105,10 @@ class WindowFeatures:
         ranks = (offsets.reshape(banks, 1, count) + np.arange(LEVELS)[:, None]) / LEVELS
         thresholds = np.empty((banks, LEVELS, count), np.float32)
         for bank in range(banks):
-            responses = np.sort(_sampled_windows(seen, mixes[bank], shapes[bank], rng) @ FILTERS, 0)
+            responses = FILTERS.T @ _sampled_windows(seen, mixes[bank], shapes[bank], rng).T
+            responses.sort()
             chosen = (ranks[bank] * _SAMPLED_WINDOWS).astype(np.int64)
-            thresholds[bank] = np.take_along_axis(responses, chosen, axis=0) + _CLEARANCE
+            thresholds[bank] = responses[np.arange(count), chosen] + _CLEARANCE
 
         return cls(signals, mixes, shapes, thresholds, basis, np.ones(thresholds.shape))
 

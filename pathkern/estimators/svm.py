@@ -1,11 +1,13 @@
 """Support vector machines on scikit-learn's libsvm, with one Gram matrix for the whole search."""
 
+import copy
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, SVR
 from sklearn.utils import column_or_1d
@@ -13,12 +15,44 @@ from sklearn.utils import column_or_1d
 from pathkern._engine.bandwidths import spreads
 from pathkern._engine.parameters import is_auto, number
 from pathkern._engine.sequences import Sequences
-from pathkern._engine.types import Array, Indices
+from pathkern._engine.types import Array
 from pathkern.estimators import base
 from pathkern.kernels import Kernel
 
 _GRID = 10.0 ** np.arange(-1, 5)  # in units that suit the Gram matrix
 _FOLDS = 5
+
+Loss = Callable[[Array, Array], Array]
+
+
+class _Fold:
+    """The loss on one held-out part, for values of C from the largest down."""
+
+    def __init__(
+        self, svm: Any, gram: Array, y: Array, weights: Array, held_out: Array, loss: Loss
+    ) -> None:
+        self.svm, self.gram, self.y, self.weights = copy.copy(svm), gram, y, weights
+        self.train, self.test, self.losses = (
+            np.flatnonzero(~held_out),
+            np.flatnonzero(held_out),
+            loss,
+        )
+        self.svm.max_iter = max(20_000, 300 * len(self.train))
+        self.last_loss, self.binding_C = np.inf, np.inf
+
+    def loss(self, C: float, may_stall: bool) -> float:
+        """inf where libsvm stalls."""
+        if self.binding_C < 0.999 * C:  # no constraint binds, so the last solution stands
+            return self.last_loss
+        svm, train, test, weights = self.svm, self.train, self.test, self.weights
+        svm.C = C
+        svm.fit(self.gram[np.ix_(train, train)], self.y[train], sample_weight=weights[train])
+        if svm.fit_status_ and not may_stall:
+            return np.inf
+        predicted = svm.predict(self.gram[np.ix_(test, train)])
+        self.last_loss = float(weights[test] @ self.losses(predicted, self.y[test]))
+        self.binding_C = np.max(abs(svm.dual_coef_) / weights[train][svm.support_], initial=0)
+        return self.last_loss
 
 
 class _KernelSVM(base.KernelEstimator):
@@ -47,40 +81,26 @@ class _KernelSVM(base.KernelEstimator):
 
     def _search(self, svm: Any, gram: Array, y: Array, weights: Array, grid: Array) -> float:
         """By cross-validation. Of equally good values, the largest wins."""
-        folds = np.empty(len(y), np.int64)
+        places = np.empty(len(y), np.int64)
         order = np.random.default_rng(0).permutation(len(y))
-        folds[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % _FOLDS
-        losses = np.zeros(len(grid))
-        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+        places[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % _FOLDS
+        folds = [
+            _Fold(svm, gram, y, weights, places == place, self._loss)
+            for place in np.unique(places)
+            if len(np.unique(y[places != place])) > 1
+        ]
+        best, least = grid[0], np.inf
+        unchecked = config_context(skip_parameter_validation=True, assume_finite=True)
+        with warnings.catch_warnings(), unchecked:
             warnings.simplefilter("ignore", ConvergenceWarning)
-            for fold in np.unique(folds):
-                train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-                if len(np.unique(y[train])) > 1:
-                    losses += self._fold_losses(svm, gram, y, weights, grid, train, test)
-        return float(grid[np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1]])
-
-    def _fold_losses(
-        self,
-        svm: Any,
-        gram: Array,
-        y: Array,
-        weights: Array,
-        grid: Array,
-        train: Indices,
-        test: Indices,
-    ) -> Array:
-        svm = clone(svm).set_params(max_iter=max(20_000, 300 * len(train)))
-        inner, outer = gram[np.ix_(train, train)], gram[np.ix_(test, train)]
-        losses = np.full(len(grid), np.inf)  # a C at which libsvm stalls is never chosen
-        for k, C in enumerate(grid):
-            svm.C = C
-            if svm.fit(inner, y[train], sample_weight=weights[train]).fit_status_ and k:
-                break
-            losses[k] = weights[test] @ self._loss(svm.predict(outer), y[test])
-            if (abs(svm.dual_coef_) < 0.999 * C * weights[train][svm.support_]).all():
-                losses[k:] = losses[k]  # no constraint binds, so a larger C changes nothing
-                break
-        return losses
+            for C in grid[::-1]:
+                total = 0.0
+                for fold in folds:
+                    if total < least:  # otherwise this C has lost already
+                        total += fold.loss(C, may_stall=grid[0] == C)
+                if total < least:
+                    best, least = C, total * (1 - 1e-9)
+        return float(best)
 
     def _loss(self, predicted: Array, y: Array) -> Array:
         raise NotImplementedError
