@@ -80,8 +80,7 @@ def gram(matrix: Any, y: Any, ax: Any = None) -> Any:
 
 def embedding(kernel: Kernel | str, X: Any, y: Any = None, ax: Any = None) -> Any:
     """The first two kernel principal components of X, coloured by class."""
-    kernel = as_kernel(kernel)
-    matrix, _ = psd_gram(kernel, kernel._pack(X, "X"))
+    matrix, _ = psd_gram(as_kernel(kernel).fit(X))
     if y is not None and len(y) != len(matrix):
         raise ValueError(f"y has {len(y)} labels, but X has {len(matrix)} sequences")
     points = KernelPCA(2, kernel="precomputed", eigen_solver="dense").fit_transform(matrix)

@@ -65,6 +65,16 @@ def test_leave_one_out_is_exact_in_both_forms(rng, features):
         assert np.average(((left_out(other) - Y) ** 2).sum(1), weights=weights) > dual.error
 
 
+@pytest.mark.parametrize("guess", [1e-12, 1, 1e9])
+@pytest.mark.parametrize("spread", [1, 0])
+def test_going_downhill_finds_the_best_penalty_from_either_side(rng, guess, spread):
+    X, weights = rng.normal(size=(60, 40)) * spread + 3, rng.uniform(0.2, 3, 60)
+    Y = X[:, :2] + rng.normal(size=(60, 2)) / 2
+    found = leave_one_out.descend_dual(X @ X.T, Y, weights, guess)
+    for part, expected in zip(found, leave_one_out.solve_dual(X @ X.T, Y, weights), strict=True):
+        assert_allclose(part, expected, rtol=1e-8, atol=1e-12)
+
+
 def test_the_default_classifier_learns_and_says_what_it_chose():
     X, y = make_waveforms(160, noise=9, random_state=0)
     model = pk.KernelClassifier().fit(X[:64], y[:64])

@@ -1,6 +1,7 @@
 """The path kernel by its direct sum."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,6 @@ def sweepers(
     damping = math.log(growth) if tame else 0.0
     rule = Rule("path", c_hv=used.c_hv, c_d=used.c_d, damping=damping, both_ways=both_ways)
     m, n = a.longest, b.longest
-    if both_ways and len(a) * len(b) >= 128 and m * n <= 1 << 21 and not (a.ragged or b.ragged):
-        table = np.zeros((m + 4, n), dtype)
-        table[:m] = weights.matrix(m, n)
-        rule = rule._replace(weights=table)
     band = Band()
     if skip_light_cells and growth == 1 and max(m, n) > 24:
         kind = "weighty_from_both_ends" if both_ways else "weighty_from_end"
@@ -46,6 +43,18 @@ def sweepers(
     if both_ways:
         return [sweeper]
     return [sweeper.reversed(), sweeper] if weights.invariant else [sweeper.reversed()]
+
+
+def with_weight_table(sweeper: Sweeper, weights: PathWeights) -> Sweeper:
+    """Many pairs of one shape share their weights, which is quicker than the recurrence."""
+    a, b = sweeper.a, sweeper.b
+    m, n = a.longest, b.longest
+    one_shape = len(a) * len(b) >= 128 and not (a.ragged or b.ragged)
+    if not (sweeper.rule.both_ways and one_shape and m * n <= 1 << 21):
+        return sweeper
+    table = np.zeros((m + 4, n), sweeper.dtype)
+    table[:m] = weights.matrix(m, n)
+    return replace(sweeper, rule=sweeper.rule._replace(weights=table))
 
 
 def normalized(values: Array, own_rows: Array, own_columns: Array) -> Array:

@@ -56,17 +56,18 @@ class KernelEstimator(BaseEstimator):
         return tags
 
 
-def psd_gram(kernel: Kernel, data: Sequences) -> tuple[Array, Array | None]:
-    """Fit the kernel, and return its Gram matrix with any negative eigenvalues clipped to zero.
+def psd_gram(kernel: Kernel) -> tuple[Array, Array | None]:
+    """A fitted kernel's Gram matrix, with any negative eigenvalues clipped to zero.
 
     If some were, the eigenvectors that remain are returned too, for `repaired`.
     """
+    data = kernel.X_fit_
     require_memory(
         len(data) ** 2 * 8 * 5,
         f"Solving with the Gram matrix of {len(data):,} sequences",
         "Use KernelClassifier or KernelRegressor with n_components, which need no such matrix",
     )
-    gram = kernel.fit_transform(data).astype(np.float64, copy=False)
+    gram = kernel._matrix(data, None).astype(np.float64, copy=False)
     kernel.progress = False  # from here on, the estimator draws one bar over its blocks
     if kernel.is_psd:
         return gram, None

@@ -7,7 +7,7 @@ from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Workers, progress_bar
 from pathkern._engine.types import Array
 from pathkern.estimators.candidates import Candidate, Makers, Source, compact_features, plan
-from pathkern.estimators.leave_one_out import Solution, solve_dual
+from pathkern.estimators.leave_one_out import Solution, descend_dual, solve_dual
 from pathkern.estimators.predictors import Model, choice_of, primal_model
 
 MOST_BLENDED = 3200
@@ -31,13 +31,19 @@ def auto_model(
         return primal_model(name, features, data, targets, weights, penalty, workers)
 
     makers, candidates = plan(data, workers)
+    guesses: dict[str, float] = {}
     if len(data) > _MOST_UNSCREENED:  # solving is cubic, so first find the few worth solving
         rows = sample(len(data), _MOST_UNSCREENED * 2 // 3)
         few_makers, few = plan(data.take(rows), workers)
-        blend = _solve(few_makers, few, targets[rows], weights[rows], penalty, workers)[2]
-        best = [few[k].name for k in np.argsort(-blend)[:2] if blend[k] > blend.max() / 2]
-        candidates = [candidate for candidate in candidates if candidate.name in best]
-    sources, solutions, blend = _solve(makers, candidates, targets, weights, penalty, workers)
+        _, tried, blend = _solve(
+            few_makers, few, targets[rows], weights[rows], penalty, workers, {}
+        )
+        best = [k for k in np.argsort(-blend)[:2] if blend[k] > blend.max() / 2]
+        guesses = {few[k].name: tried[k].penalty for k in best}
+        candidates = [candidate for candidate in candidates if candidate.name in guesses]
+    sources, solutions, blend = _solve(
+        makers, candidates, targets, weights, penalty, workers, guesses
+    )
 
     duals = {part: np.zeros_like(targets) for source in sources for part in source.grams}
     intercept, left_out, choices = np.zeros(targets.shape[1]), np.zeros_like(targets), []
@@ -58,8 +64,12 @@ def _solve(
     weights: Array,
     penalty: float | None,
     workers: Workers,
+    guesses: dict[str, float],
 ) -> tuple[list[Source], list[Solution], Array]:
-    """The sources that the candidates need, their solutions, and their weights in the blend."""
+    """The sources that the candidates need, their solutions, and their weights in the blend.
+
+    `guesses` holds the penalties that candidates took on a sample.
+    """
     needed = [make for name, make in makers.items() if any(name in c.shares for c in candidates)]
     sources, solutions = [], []
     with progress_bar(len(needed) + len(candidates), workers.progress) as advance:
@@ -68,8 +78,11 @@ def _solve(
             advance()
         grams = {name: gram for source in sources for name, gram in source.grams.items()}
         for candidate in candidates:
-            gram = sum(share * grams[part] for part, share in candidate.shares.items())
-            solutions.append(solve_dual(np.asarray(gram), targets, weights, penalty))
+            gram = np.asarray(sum(share * grams[part] for part, share in candidate.shares.items()))
+            if penalty is None and candidate.name in guesses:
+                solutions.append(descend_dual(gram, targets, weights, guesses[candidate.name]))
+            else:
+                solutions.append(solve_dual(gram, targets, weights, penalty))
             advance()
     errors = np.array([solution.error for solution in solutions]) + 1e-30
     blend = (errors.min() / errors) ** _SHARPNESS * [candidate.trust for candidate in candidates]

@@ -46,7 +46,7 @@ class KernelKMeans(ClusterMixin, base.KernelEstimator):
         starts, max_iter = whole("n_init", self.n_init, 1), whole("max_iter", self.max_iter, 1)
         if k > len(data):
             raise ValueError(f"n_clusters is {k}, but X has only n_samples={len(data)} sequences")
-        gram, axes = base.psd_gram(kernel, data)
+        gram, axes = base.psd_gram(kernel.fit(data))
         runs = (_lloyd(gram, _seeds(gram, k, rng), max_iter) for _ in range(starts))
         self.inertia_, labels, self.n_iter_ = min(runs, key=lambda run: run[0])
         _, first = np.unique(labels, return_index=True)

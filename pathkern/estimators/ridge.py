@@ -70,18 +70,18 @@ def _one_kernel_model(
     penalty: float | None,
     size: int | None,
 ) -> Model:
-    workers, features = kernel._workers, None
+    workers, features = kernel.fit(data)._workers, None
     if size is not None:
-        features, exact = feature_map(kernel.fit(data), size)
+        features, exact = feature_map(kernel, size)
         name += "" if exact else " by Nyström's approximation"
     elif len(data) >= _LEAST_PRIMAL:
-        features = kernel.fit(data)._feature_map(data)
+        features = kernel._feature_map(data)
         if features and (features.size >= len(data) or 40 * features.size**2 > total_memory()):
             features = None
     if features is not None:
         kernel.X_fit_ = data.first_step()
         return primal_model(name, features, data, targets, weights, penalty, workers)
-    gram, axes = base.psd_gram(kernel, data)
+    gram, axes = base.psd_gram(kernel)
     solution = solve_dual(gram, targets, weights, penalty)
     term = DualTerm(kernel, base.repaired(solution.coefficients.T, axes).T)
     return single_model(name, term, solution, "dual")

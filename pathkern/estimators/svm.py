@@ -65,7 +65,7 @@ class _KernelSVM(base.KernelEstimator):
         C = None if is_auto(self.C) else number("C", self.C)
         kept = np.flatnonzero(weights)
         data, y, weights = data.take(kept), y[kept], weights[kept]
-        gram, self._axes = base.psd_gram(kernel, data)
+        gram, self._axes = base.psd_gram(kernel.fit(data))
         if C is None:
             spread = np.trace(gram) / len(gram) - gram.mean()
             unit /= weights.mean() * (spread if spread > 1e-12 * abs(gram).max() else 1)

@@ -137,7 +137,10 @@ class PathKernel(SequenceKernel):
         return path_sums.sweepers(self._weights, steps, a, b, dtype, ground._in_unit_interval, tame)
 
     def _own_values(self, data: Sequences) -> Array:
-        return own_values(self._sweepers(data, data), Workers())
+        sweepers = self._sweepers(data, data)
+        return own_values(
+            [path_sums.with_weight_table(s, self._weights) for s in sweepers], Workers()
+        )
 
     def _job(self, a: Sequences, b: Sequences) -> Job:
         sweepers = self._sweepers(a, b)
@@ -148,6 +151,7 @@ class PathKernel(SequenceKernel):
                 features, heavy = features.trimmed(features.steps.peaks, shortest)
             heavy *= not (self._dtype == np.float32 and self.normalize)
             return product_job(features, a, b, self._workers, self.normalize, heavy)
+        sweepers = [path_sums.with_weight_table(sweeper, self._weights) for sweeper in sweepers]
         if not self.normalize:
             return sweep_job(sweepers, self._workers, lambda k: finite(k, path_sums.ADVICE))
         key = None
