@@ -1,5 +1,7 @@
 """The path kernel's two routes against its definition."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import reference
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import pathkern as pk
 from pathkern._engine import feature_maps
+from pathkern._engine.step_features import Lattice
 from pathkern.kernels import path
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -111,6 +114,20 @@ def test_any_vector_kernel_is_a_ground(walks, ground, method):
     kernel = pk.PathKernel(ground=ground, method=method).fit(X)
     assert_allclose(kernel(X), expected(kernel.ground_, X), **EXACT)
     assert kernel.is_psd == ground.is_psd
+
+
+@pytest.mark.parametrize("offset", [0, -1e9])
+@pytest.mark.parametrize("sigma", [0.05, 0.7, 40])
+@pytest.mark.parametrize("lasting", [False, True])
+def test_tabulated_gaussian_features_are_the_lattices(rng, offset, sigma, lasting):
+    values = rng.uniform(-2, 2, (50_000, 1)) + offset
+    lattice = Lattice.over(values, sigma, lasting)
+    pieces = lattice.pieces
+    ends = pieces.origin + pieces.spacing * np.arange(len(pieces.table) + 1.0)[:, None]
+    for x in (values[:999], ends, ends + sigma):
+        assert_allclose(lattice(x), replace(lattice, pieces=None)(x), rtol=0, atol=2e-14)
+    x = values[:200]
+    assert_allclose(lattice(x) @ lattice(x).T, reference.gaussians(x, x, sigma), **EXACT)
 
 
 def test_a_function_is_called_on_blocks(walks):

@@ -19,6 +19,7 @@ precision, as `avx2_float64` and so on, and `pathkern._engine.backend` picks one
     pruning       lower bounds and cutoffs, for the neighbour search
     warping_path  the way back through DTW's table
     clean_arrays  one pair of NumPy arrays, with no Python in between
+    pieces        piecewise polynomials, for the Gaussian's features
     windows       the filters of the window path kernel
 
 `interface.pyi` lists what Python can call.

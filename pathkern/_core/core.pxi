@@ -30,6 +30,7 @@ include "sweep.pxi"
 include "warping_path.pxi"
 include "clean_arrays.pxi"
 include "pruning.pxi"
+include "pieces.pxi"
 include "windows.pxi"
 
 lanes = LANES

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations_with_replacement
 
 import numpy as np
 
+from pathkern._engine.backend import core
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps
 from pathkern._engine.types import Array, Ground
 
 MOST_FEATURES = 4096  # of one step
+_TERMS = 13  # interpolate a bump to 3e-16 over one spacing
+_MOST_LANES = 16
 
 
 def principal_axes(matrix: Array, tolerance: float) -> Array:
@@ -29,6 +32,29 @@ def principal_axes(matrix: Array, tolerance: float) -> Array:
 
 
 @dataclass(frozen=True)
+class _Pieces:
+    """A lattice's features between its points, as polynomials that are right to rounding."""
+
+    origin: float
+    spacing: float
+    table: Array
+
+    @classmethod
+    def of(cls, lattice: "Lattice", cells: Array, spacing: float) -> "_Pieces":
+        origin, size = cells[0] * spacing, lattice.axes.shape[1]
+        nodes = np.polynomial.chebyshev.chebpts1(_TERMS)
+        places = ((cells - cells[0])[:, None] + (nodes + 1) / 2).reshape(-1, 1) * spacing
+        values = _bumps(places, lattice.points - origin, lattice.sigma) @ lattice.axes
+        table = np.zeros((len(cells), _TERMS, -(-size // _MOST_LANES) * _MOST_LANES))
+        table[..., :size] = np.linalg.solve(np.vander(nodes), values.reshape(-1, _TERMS, size))
+        return cls(origin, spacing, table)
+
+    def covers(self, values: Array) -> bool:
+        end = self.origin + len(self.table) * self.spacing
+        return bool(self.origin <= values.min() and values.max() <= end)
+
+
+@dataclass(frozen=True)
 class Lattice:
     """One channel's Gaussian as a sum over evenly spaced points u of φ_u(x) φ_u(y).
 
@@ -42,6 +68,8 @@ class Lattice:
     """From φ to fewer features; it carries φ's constant factor."""
     peaks: Array
     """The largest size of each feature on the fitted range."""
+    pieces: _Pieces | None = None
+    """A quicker way to the same features, on the fitted range."""
 
     @classmethod
     def over(cls, values: Array, sigma: float, lasting: bool) -> "Lattice | None":
@@ -68,9 +96,15 @@ class Lattice:
         probes = (cells[:, None] + np.linspace(0, 1, 6 if run else 24)).reshape(-1, 1) * spacing
         bumps = height * _bumps(probes, points, sigma)
         axes = principal_axes(bumps, 1e-13 if lasting else 1e-7)
-        return cls(points, sigma, height * axes, 1.1 * np.abs(bumps @ axes).max(axis=0))
+        lattice = cls(points, sigma, height * axes, 1.1 * np.abs(bumps @ axes).max(axis=0))
+        if np.ptp(cells) >= len(cells) or len(values) < 8 * _TERMS * len(cells):
+            return lattice
+        return replace(lattice, pieces=_Pieces.of(lattice, cells, spacing))
 
     def __call__(self, values: Array) -> Array:
+        if (pieces := self.pieces) and pieces.covers(values):
+            grid = pieces.origin, pieces.spacing, pieces.table
+            return core().evaluate_pieces(values[:, 0], *grid, self.axes.shape[1])
         return _bumps(np.ascontiguousarray(values), self.points, self.sigma) @ self.axes
 
 
