@@ -14,7 +14,7 @@ from pathkern._engine.bandwidths import median_distance, moments
 from pathkern._engine.inputs import as_sequence, as_sequences
 from pathkern._engine.sequences import Sequences, in_one_alphabet, require_alike
 from pathkern._engine.steps import finite
-from pathkern._engine.sweeps import sweep_job
+from pathkern._engine.sweep_jobs import sweep_job
 from pathkern._engine.tiles import Job, Workers, fill_matrix
 from pathkern._engine.types import Array, Band
 from pathkern._engine.warping_path import warping_path

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine import shortcuts, sweeps
+from pathkern._engine import function_tables, shortcuts
 from pathkern._engine.alignment import band_of
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -130,7 +130,7 @@ def test_any_cost(walks, cost):
 
 
 def test_a_function_on_a_long_pair_sees_a_few_rows_at_a_time(walks, monkeypatch):
-    monkeypatch.setattr(sweeps, "_TABLE_CELLS", 1000)
+    monkeypatch.setattr(function_tables, "_TABLE_CELLS", 1000)
     (s, t), heights = walks(2, 200, 300), []
 
     def cost(x, y):

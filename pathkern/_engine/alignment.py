@@ -11,7 +11,8 @@ from pathkern._engine.backend import core
 from pathkern._engine.parameters import bandwidth, choice, number, whole
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps, distance_steps, finite
-from pathkern._engine.sweeps import Sweeper, sweep_job
+from pathkern._engine.sweep_jobs import sweep_job
+from pathkern._engine.sweeps import Sweeper
 from pathkern._engine.tiles import Job, Workers, never_cancelled
 from pathkern._engine.types import Array, Band, Check, Ground, Indices, Rule
 

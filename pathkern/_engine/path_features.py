@@ -88,12 +88,18 @@ class PathFeatures:
         return self.basis.rank * self.steps.size if self.columns is None else len(self.columns)
 
     def __call__(self, data: Sequences) -> Array:
-        features = np.empty((len(data), self.size))
         with np.errstate(over="ignore", invalid="ignore"):
-            for which, steps in data.with_values(self.steps(data.steps())).by_length():
-                rows = (self.basis.for_length(steps.shape[1]).T @ steps).reshape(len(which), -1)
-                features[which] = rows if self.columns is None else rows.take(self.columns, axis=1)
+            groups = data.with_values(self.steps(data.steps())).by_length()
+            if not data.ragged:
+                return self._of_one_length(next(groups)[1])
+            features = np.empty((len(data), self.size))
+            for which, steps in groups:
+                features[which] = self._of_one_length(steps)
         return features
+
+    def _of_one_length(self, steps: Array) -> Array:
+        rows = (self.basis.for_length(steps.shape[1]).T @ steps).reshape(len(steps), -1)
+        return rows if self.columns is None else rows.take(self.columns, axis=1, mode="clip")
 
     def trimmed(self, peaks: Array, shortest: int) -> tuple["PathFeatures", int]:
         """Without the features that cannot matter, and with the count of those that need float64.

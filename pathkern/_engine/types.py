@@ -37,6 +37,14 @@ class Band(NamedTuple):
     slope: float = 0.0
     weighty: Indices | None = None
 
+    def cells_in_a_row(self, m: float, n: float) -> int:
+        """Roughly, for planning."""
+        if self.kind in ("sakoe_chiba", "diagonals"):
+            n = min(n, 2 * self.radius + 1 + abs(m - n))
+        elif self.weighty is not None:
+            n = min(n, 10 * max(m, n) ** 0.5 + abs(m - n))
+        return int(n)
+
 
 class Rule(NamedTuple):
     """A cell rule ("dtw", "gak", "wide_gak" or "path") and its constants; see `_core/state.pxi`."""

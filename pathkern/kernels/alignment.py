@@ -10,7 +10,8 @@ from pathkern._engine import alignment, bandwidths
 from pathkern._engine.parameters import bandwidth, choice, flag, is_auto, whole
 from pathkern._engine.sequences import Sequences, in_one_alphabet
 from pathkern._engine.steps import Steps, centre, cost_rate, distance_steps
-from pathkern._engine.sweeps import Sweeper, own_values, sweep_job
+from pathkern._engine.sweep_jobs import own_values, sweep_job
+from pathkern._engine.sweeps import Sweeper
 from pathkern._engine.tiles import Job, never_cancelled
 from pathkern._engine.types import Array, Band
 from pathkern.kernels.grounds import as_ground, fitted_ground

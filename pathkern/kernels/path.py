@@ -20,7 +20,8 @@ from pathkern._engine.path_weights import PathWeights
 from pathkern._engine.sequences import Sequences, concatenated, in_one_alphabet
 from pathkern._engine.step_features import GaussianFeatures
 from pathkern._engine.steps import finite
-from pathkern._engine.sweeps import Sweeper, own_values, sweep_job
+from pathkern._engine.sweep_jobs import own_values, sweep_job
+from pathkern._engine.sweeps import Sweeper
 from pathkern._engine.tiles import Job, Workers
 from pathkern._engine.types import Array
 from pathkern.kernels.grounds import as_ground, fitted_ground
