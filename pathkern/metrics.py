@@ -1,6 +1,6 @@
 """tslearn's alignment functions, with its names, arguments and conventions, on our engine.
 
-Beyond tslearn's arguments, the `cdist_` functions take `dtype="float32"`.
+Beyond tslearn's arguments, the `cdist_` functions take `dtype="float32"` and `device="cuda"`.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 
 from pathkern._engine import alignment, parameters, shortcuts
 from pathkern._engine.bandwidths import median_distance, moments
+from pathkern._engine.devices import CPU
 from pathkern._engine.inputs import as_sequence, as_sequences
 from pathkern._engine.sequences import Sequences, in_one_alphabet, require_alike
 from pathkern._engine.steps import finite
@@ -75,6 +76,7 @@ def cdist_dtw(
     verbose: int = 0,
     *,
     dtype: Any = "float64",
+    device: str = "cpu",
 ) -> Array:
     """`dtw` between every sequence of one collection and every sequence of another, or itself.
 
@@ -86,10 +88,11 @@ def cdist_dtw(
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
         return alignment.DtwDistances(a, b, band, dtype).job(workers)
 
-    usual = n_jobs is None and not verbose and parameters.precision(dtype) == np.float64
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    usual = workers.device is CPU and not verbose and parameters.precision(dtype) == np.float64
     if usual and (matrix := shortcuts.dtw_matrix(dataset1, dataset2, band)) is not None:
         return matrix
-    return _matrix(job, dataset1, dataset2, n_jobs, verbose, dtype)
+    return _matrix(job, dataset1, dataset2, workers, dtype)
 
 
 def soft_dtw(
@@ -123,10 +126,12 @@ def cdist_soft_dtw(
     verbose: int = 0,
     *,
     dtype: Any = "float64",
+    device: str = "cpu",
 ) -> Array:
     """The matrix of `soft_dtw`."""
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return _matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, n_jobs, verbose, dtype)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return _matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, workers, dtype)
 
 
 def cdist_soft_dtw_normalized(
@@ -140,10 +145,12 @@ def cdist_soft_dtw_normalized(
     verbose: int = 0,
     *,
     dtype: Any = "float64",
+    device: str = "cpu",
 ) -> Array:
     """The matrix of the soft-DTW divergence, d(s, t) - (d(s, s) + d(t, t)) / 2."""
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return _matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, n_jobs, verbose, dtype)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return _matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, workers, dtype)
 
 
 def gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
@@ -168,6 +175,7 @@ def cdist_gak(
     verbose: int = 0,
     *,
     dtype: Any = "float64",
+    device: str = "cpu",
 ) -> Array:
     """The matrix of `gak`."""
 
@@ -175,7 +183,8 @@ def cdist_gak(
         sweeper = alignment.gak_sweeper(a, b, sigma, dtype)
         return sweep_job([sweeper], workers, np.exp, alignment.log_normalized)
 
-    return _matrix(job, dataset1, dataset2, n_jobs, verbose, dtype)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return _matrix(job, dataset1, dataset2, workers, dtype)
 
 
 def sigma_gak(dataset: Any, n_samples: int = 100, random_state: Any = None) -> float:
@@ -209,10 +218,8 @@ def _pair(s1: Any, s2: Any) -> tuple[Sequences, Sequences]:
     return in_one_alphabet(a, b)
 
 
-def _matrix(
-    job: _MakeJob, dataset1: Any, dataset2: Any, n_jobs: int | None, verbose: int, dtype: Any
-) -> Array:
-    workers, dtype = Workers.of(n_jobs, bool(verbose)), parameters.precision(dtype)
+def _matrix(job: _MakeJob, dataset1: Any, dataset2: Any, workers: Workers, dtype: Any) -> Array:
+    dtype = parameters.precision(dtype)
     a = as_sequences(dataset1, "dataset1")
     if dataset2 is None:
         return fill_matrix(lambda: job(a, a, workers, dtype), a, None, workers, dtype)

@@ -1,16 +1,38 @@
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from hypothesis import settings
 
 from pathkern._engine import backend as backends
+from pathkern._engine import devices, tiles
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
-@pytest.fixture(params=backends.AVAILABLE)
+def pytest_addoption(parser):
+    parser.addoption("--cuda", action="store_true", help="fail rather than skip without a GPU")
+
+
+@pytest.fixture
+def gpu(request):
+    try:
+        return devices.device_named("cuda")
+    except ValueError as error:
+        if request.config.getoption("--cuda"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=[*backends.AVAILABLE, *["cuda"] * bool(find_spec("cupy"))])
 def backend(request, monkeypatch):
-    monkeypatch.setattr(backends, "active", request.param)
+    """Each instruction set; and, where CuPy is installed, the GPU in place of the processor."""
+    if request.param == "cuda":
+        gpu = request.getfixturevalue("gpu")
+        monkeypatch.setattr(tiles, "device_named", lambda name: gpu)
+    else:
+        monkeypatch.setattr(backends, "active", request.param)
     return request.param
 
 

@@ -151,7 +151,7 @@ def test_aeons_layout_is_noticed(rng):
         ("gak", {"triangular": 0}),
         ("gak", {"normalize": "no"}),
         ("gak", {"dtype": "int8"}),
-        ("gak", {"device": "cuda"}),
+        ("gak", {"device": "gpu"}),
         ("gak", {"n_jobs": 0}),
         ("gak", {"colour": 1}),
         ("dtw", {"sakoe_chiba_radius": -1}),

@@ -8,7 +8,7 @@ import reference
 from numpy.testing import assert_allclose
 
 import pathkern as pk
-from pathkern._engine import feature_maps
+from pathkern._engine import devices, feature_maps
 from pathkern._engine.step_features import Lattice
 from pathkern.kernels import path
 
@@ -190,16 +190,17 @@ def test_a_sequence_of_zeros_under_the_linear_ground():
         assert gram.tolist() == [[0, 0], [0, 1]]
 
 
-def test_auto_takes_features_only_when_they_pay(walks, feature_jobs):
+def test_auto_takes_features_only_when_they_pay(walks, feature_jobs, backend):
     pk.PathKernel(sigma=0.5)(walks(5, 100))
     assert not feature_jobs
-    pk.PathKernel(sigma=0.5)(walks(400, 100))
+    pk.PathKernel(sigma=0.5)(walks(6000 if backend == "cuda" else 400, 100))
     assert feature_jobs
 
 
 def test_features_beyond_the_memory_budget_are_made_tile_by_tile(walks, monkeypatch):
     X = walks(30, 10, 20)
-    monkeypatch.setattr(feature_maps, "feature_budget", lambda: 100_000)
+    for device in (devices.Device, devices.Gpu):
+        monkeypatch.setattr(device, "feature_budget", 100_000)
     kernel, truth = pk.PathKernel(sigma=0.5, method="features"), expected(gaussian(0.5), X)
     assert_allclose(kernel(X), truth, **EXACT)
     assert_allclose(kernel(X[:1], X), truth[:1], **EXACT)

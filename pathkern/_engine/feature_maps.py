@@ -7,7 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pathkern._engine.memory import require_memory, total_memory
+from pathkern._engine.devices import CPU
+from pathkern._engine.memory import require_memory
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import finite
 from pathkern._engine.tiles import Job, Workers, blocks
@@ -36,11 +37,6 @@ class Stacked:
     def __call__(self, data: Sequences) -> Array:
         parts = zip(self.maps, self.factors, strict=True)
         return np.hstack([features(data) * factor for features, factor in parts])
-
-
-def feature_budget() -> int:
-    """Bytes of features that a matrix may hold while it is computed."""
-    return min(1 << 29, total_memory() // 8)
 
 
 def features_of(
@@ -90,7 +86,8 @@ def product_job(
 
     Features are computed once if they fit in the budget, and otherwise for each tile.
     """
-    room = feature_budget() // (8 * features.size)
+    device = workers.device
+    room = device.feature_budget // (8 * features.size)
     held = len(a) + len(b) * (b is not a) <= room
     most = room if held else max(1, room // 4)
 
@@ -103,7 +100,7 @@ def product_job(
             double[rows], single[rows] = table[:, :heavy], table[:, heavy:]
 
         _for_each_block(features, data, workers, keep)
-        return [table for table in (double, single) if table.size]
+        return [device.hold(table) for table in (double, single) if table.size]
 
     def source(data: Sequences) -> Callable[[Indices], list[Array]]:
         if not held:
@@ -121,14 +118,11 @@ def product_job(
             for j in blocks(len(columns), most):
                 check()
                 ys = xs if rows is columns and i == j else right(columns[j])
-                with np.errstate(over="ignore", invalid="ignore"):
-                    np.matmul(xs[0], ys[0].T, out=values[i, j])
-                    if len(xs) > 1:
-                        values[i, j] += xs[1] @ ys[1].T
+                device.multiply(xs, ys, values[i, j])
         if normalize and rows is columns:
             np.fill_diagonal(values, values.diagonal().round())
         return values if normalize else finite(values)
 
     # With few features, writing the tile is most of the work, and it should fit in the cache.
     side = 384 if features.size < 2000 else math.isqrt((1 << 32) // features.size)
-    return Job(tile, min(most, max(32, side)))
+    return Job(tile, min(most, max(32, side) if device is CPU else 1024))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pathkern._engine.backend import core
+from pathkern._engine.devices import CPU
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps, narrowed
 from pathkern._engine.tiles import blocks
@@ -42,6 +43,7 @@ def through_tables(sweeper: "Sweeper", rows: Indices, columns: Indices, check: C
         steps=Steps(ground, x_codes, y_codes),
         a=Sequences.from_lengths(x_codes, sweeper.a.lengths[used_rows]),
         b=Sequences.from_lengths(y_codes, sweeper.b.lengths[used_columns]),
+        device=CPU,
     )
     return local.pairs(local_rows, local_columns, check)
 

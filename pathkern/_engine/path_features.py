@@ -7,7 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from pathkern._engine.backend import core
-from pathkern._engine.feature_maps import FeatureMap, feature_budget
+from pathkern._engine.devices import CPU, Device
+from pathkern._engine.feature_maps import FeatureMap
 from pathkern._engine.path_weights import PathWeights
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.step_features import principal_axes
@@ -15,6 +16,7 @@ from pathkern._engine.sweeps import Sweeper
 from pathkern._engine.types import Array, Indices
 
 LONGEST = 4096  # L is a square of the length
+_GPU_LANES, _GPU_PRODUCTS = 1500, 300  # an H100 against one lane of a sweep, and one core of BLAS
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class PathFeatures:
         return replace(self, columns=columns), len(order) - light
 
 
-def direct_seconds(sweeper: Sweeper) -> float:
+def direct_seconds(sweeper: Sweeper, device: Device) -> float:
     """A rough time for the direct sum. Only its ratio to `feature_seconds` matters."""
     a, b, steps = sweeper.a, sweeper.b, sweeper.steps
     cells = len(a.values) * len(b.values) / (2 if b is a else 1)
@@ -124,10 +126,13 @@ def direct_seconds(sweeper: Sweeper) -> float:
         cells *= min(1, 10 / math.sqrt(b.longest))
     light = steps.ground.formula in ("delta", "polynomial")
     lane_seconds = (2e-9 if light else 4e-9) + 0.4e-9 * steps.x.shape[1]
-    return cells * lane_seconds / core(sweeper.dtype.itemsize).lanes
+    lanes = core(sweeper.dtype.itemsize).lanes if device is CPU else _GPU_LANES
+    return cells * lane_seconds / lanes
 
 
-def feature_seconds(weights: PathWeights, a: Sequences, b: Sequences, step_size: int) -> float:
+def feature_seconds(
+    weights: PathWeights, a: Sequences, b: Sequences, step_size: int, device: Device
+) -> float:
     length, ragged = max(a.longest, b.longest), a.ragged or b.ragged or a.longest != b.longest
     rank = min(length, 5.5 * math.sqrt(length) * math.sqrt(0.3 / max(weights.c_hv, 1e-9)))
     rank *= (2 if ragged else 1.35) if weights.invariant else 1
@@ -135,6 +140,7 @@ def feature_seconds(weights: PathWeights, a: Sequences, b: Sequences, step_size:
     multiply_add = 2e-11
     set_up = 1e-3 + 25 * length**2 * rank * multiply_add
     transform = length * step_size * (2e-9 + (rank + step_size) * multiply_add) + 3e-9 * size
-    repeats = max(1, count * size * 8 / feature_budget())  # when features do not all fit
+    repeats = max(1, count * size * 8 / device.feature_budget)  # when features do not all fit
     pairs = len(a) * len(b) / (2 if b is a else 1)
-    return set_up + count * transform * repeats + pairs * size * multiply_add
+    products = pairs * size * multiply_add / (1 if device is CPU else _GPU_PRODUCTS)
+    return set_up + count * transform * repeats / device.least_threads + products

@@ -18,7 +18,7 @@ def own_values(sweepers: Sequence[Sweeper], workers: Workers, key: Hashable = No
     a = sweepers[0].a
     if key in a.own_values:
         return a.own_values[key]
-    sweepers = [sweeper.within_a() for sweeper in sweepers]
+    sweepers = [sweeper.within_a().on(workers.device) for sweeper in sweepers]
     values, order = np.empty(len(a)), longest_first(a)
 
     def work(block: slice, check: Check) -> None:
@@ -50,14 +50,15 @@ def sweep_job(
     # The diagonal is known already, or is zero.
     free_diagonal = first.rule.name == "dtw" and first.steps.ground.formula != "table"
     above = int(normalize is not None or free_diagonal)
+    placed = [sweeper.on(workers.device) for sweeper in sweepers]
 
     def tile(rows: Indices, columns: Indices, check: Check) -> Array:
         least = above if rows is columns else None
-        values = _mean([sweeper.grid(rows, columns, least, check) for sweeper in sweepers])
+        values = _mean([sweeper.grid(rows, columns, least, check) for sweeper in placed])
         if normalize is not None:
             if rows is columns:
                 np.fill_diagonal(values, own_a[rows])
             values = normalize(values, own_a[rows, None], own_b[columns])
         return finish(values)
 
-    return Job(tile, sweepers[0].tile_side(), by_length=True)
+    return Job(tile, placed[0].tile_side(), by_length=True)

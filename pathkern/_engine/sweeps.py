@@ -1,7 +1,7 @@
 """Runs a cell rule of the core over lists or grids of pairs."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from pathkern._engine.backend import core
+from pathkern._engine.devices import CPU, Device, Gpu
 from pathkern._engine.function_tables import through_tables
+from pathkern._engine.gpu_sweeps import GpuSweeps
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.steps import Steps
+from pathkern._engine.tiles import mirrored
 from pathkern._engine.types import Array, Band, Check, Indices, RangeError, Rule
 
 _GROUP = 32  # a multiple of every back end's lane count
@@ -25,6 +28,8 @@ class Sweeper:
     a: Sequences
     b: Sequences
     dtype: np.dtype[Any]
+    device: Device = CPU
+    _gpu: GpuSweeps | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
         if self.dtype.itemsize == 4:  # positions and symbols are held as floats
@@ -32,6 +37,13 @@ class Sweeper:
                 raise RangeError("dtype='float32' takes at most 8,388,608 steps or symbols")
             if not 1e-30 < (self.rule.rate or 1) < 1e30:
                 raise RangeError("sigma is too extreme for dtype='float32': use 'float64'")
+        # A Python function runs on the processor, which sweeps its tables as fast as it makes them.
+        if isinstance(self.device, Gpu) and self.steps.function is None:
+            held = GpuSweeps(self.device, self.steps, self.band, self.a, self.b, self.dtype)
+            object.__setattr__(self, "_gpu", held)
+
+    def on(self, device: Device) -> "Sweeper":
+        return self if device is self.device else replace(self, device=device)
 
     def pairs(
         self, rows: Indices, columns: Indices, check: Check, cutoffs: Array | None = None
@@ -47,6 +59,10 @@ class Sweeper:
 
         With `above`, only where column - row is at least that: the lower half mirrors the upper.
         """
+        if self._gpu is not None:
+            values = self._gpu.grid(self.rule, rows, columns, above, check)
+            values = self._in_range(values, rows[:, None], columns, check)
+            return values if above is None else mirrored(values)
         i, j = pair_order(len(rows), len(columns), above, core(self.dtype.itemsize).lanes)
         values = np.zeros((len(rows), len(columns)))
         values[i, j] = found = self.pairs(rows[i], columns[j], check)
@@ -62,6 +78,8 @@ class Sweeper:
         check: Check,
         cutoffs: Array | None = None,
     ) -> Array:
+        if self._gpu is not None:
+            return self._gpu.pairs(rule, rows, columns, check)
         hooks, steps = SimpleNamespace(check=check), self.steps
         return core(self.dtype.itemsize).sweep_pairs(
             rule, steps.ground, self.band,
@@ -97,6 +115,8 @@ class Sweeper:
     def tile_side(self) -> int:
         """Enough pairs to hide Python's share, and few enough to share the work out evenly."""
         work = self.work_per_pair()
+        if self._gpu is not None:
+            return min(512, max(1, int(math.sqrt(2**36 / work)) // _GROUP) * _GROUP)
         side = min(128, int(math.sqrt(2**26 / work)) // _GROUP * _GROUP)
         return side or next((n for n in (32, 16, 8) if n * n * work < 2**31), 1)
 

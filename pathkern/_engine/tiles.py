@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from pathkern._engine.devices import CPU, Device, device_named
 from pathkern._engine.memory import require_memory
 from pathkern._engine.parameters import flag
 from pathkern._engine.sequences import Sequences
@@ -38,9 +39,10 @@ class Workers(NamedTuple):
 
     threads: int = 1
     progress: bool = False
+    device: Device = CPU
 
     @classmethod
-    def of(cls, n_jobs: Any, progress: Any = False) -> "Workers":
+    def of(cls, n_jobs: Any, progress: Any = False, device: Any = "cpu") -> "Workers":
         """`n_jobs` means what it does in scikit-learn."""
         if n_jobs is None:  # one, unless a joblib context says otherwise
             joblib = sys.modules.get("joblib")
@@ -52,11 +54,12 @@ class Workers(NamedTuple):
             from joblib import cpu_count
 
             threads = max(1, cpu_count() + 1 + threads)
-        return cls(threads, flag("progress", progress))
+        place = device_named(device)
+        return cls(max(threads, place.least_threads), flag("progress", progress), place)
 
     @property
     def quiet(self) -> "Workers":
-        return Workers(self.threads)
+        return Workers(self.threads, False, self.device)
 
     def run(self, work: Callable[[Task, Check], None], tasks: Sequence[Task]) -> None:
         if len(tasks) == 1 and not self.progress:
@@ -118,6 +121,11 @@ def longest_first(sequences: Sequences) -> Indices:
     return np.argsort(-sequences.lengths, kind="stable")
 
 
+def mirrored(values: Array) -> Array:
+    """The symmetric matrix with this upper half."""
+    return np.where(np.tri(len(values), dtype=bool), values.T, values)
+
+
 def require_room(a: Sequences, b: Sequences | None, dtype: Any) -> tuple[int, int]:
     """The shape of the matrix, if it fits in memory."""
     shape = len(a), len(b or a)
@@ -144,7 +152,7 @@ def fill_matrix(
         columns = rows if b is None and tile[0] == tile[1] else column_order[tile[1]]
         values = job.tile(rows, columns, check)
         if rows is columns:
-            values = np.where(np.tri(len(rows), dtype=bool), values.T, values)
+            values = mirrored(values)
         out[np.ix_(rows, columns) if shuffled else tile] = values
         if b is None and rows is not columns:
             out[np.ix_(columns, rows) if shuffled else tile[::-1]] = values.T

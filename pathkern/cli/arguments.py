@@ -134,6 +134,9 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
         "-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: all cores)"
     )
     parser.add_argument(
+        "--device", choices=("cpu", "cuda"), help="cuda is an NVIDIA GPU (default: cpu)"
+    )
+    parser.add_argument(
         "--progress", action=either, default=sys.stderr.isatty(), help="default: at a terminal"
     )
     group = parser.add_argument_group("preprocessing")

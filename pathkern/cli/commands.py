@@ -41,7 +41,7 @@ def classify(options: Namespace) -> None:
         "n_train": len(y),
         "n_test": len(predicted),
         "seconds": time.perf_counter() - start,
-        "backend": pk.get_backend(),
+        "backend": "cuda" if options.device == "cuda" else pk.get_backend(),
         "classes": [] if y_test is None else _per_class(y_test, predicted),
     }
     if y_test is not None and (unseen := np.setdiff1d(y_test, y).tolist()):
@@ -67,11 +67,14 @@ def gram(options: Namespace) -> None:
     kernel = _kernel(options)
     if kernel == "auto":
         raise ValueError("gram needs one kernel, not auto: see `pathkern kernels`")
+    kernel.n_jobs, kernel.progress = options.jobs, options.progress
+    if options.device:
+        kernel._move_to(options.device)
     paths = [path for path in (options.file, options.other) if path]
     sets = _preprocessed([read_dataset(p, **_reading(options))[0] for p in paths], paths, options)
     start = time.perf_counter()
     with _about(options.file):
-        kernel.set_params(**_running(options, kernel)).fit(sets[0])
+        kernel.fit(sets[0])
     with _about(paths[-1]):
         matrix = kernel(*sets, out=options.output)
     result = {
@@ -92,7 +95,7 @@ def compare(options: Namespace) -> None:
         name: _classifier(name if name == "auto" else pk.get_kernel(name), options)
         for name in names
     }
-    models["1-NN DTW"] = pk.NeighborsClassifier(n_jobs=options.jobs, progress=options.progress)
+    models["1-NN DTW"] = pk.NeighborsClassifier(**_running(options))
     results = [_scored(name, model, X, y, X_test, y_test) for name, model in models.items()]
     if _wants_tslearn(options, X, X_test):
         results += _tslearn_baselines(X, y, X_test, y_test, options.jobs)
@@ -136,9 +139,9 @@ def _reading(options: Namespace) -> dict[str, Any]:
     return {name: getattr(options, name) for name in (*READER_OPTIONS, "header")}
 
 
-def _running(options: Namespace, kernel: Any) -> dict[str, Any]:
-    wanted = {"n_jobs": options.jobs, "progress": options.progress}
-    return {name: value for name, value in wanted.items() if name in kernel.get_params()}
+def _running(options: Namespace) -> dict[str, Any]:
+    place = {"device": options.device} if options.device else {}
+    return {"n_jobs": options.jobs, "progress": options.progress, **place}
 
 
 def _kernel(options: Namespace) -> Any:
@@ -152,7 +155,7 @@ def _kernel(options: Namespace) -> Any:
 
 
 def _classifier(kernel: Any, options: Namespace) -> Any:
-    return pk.KernelClassifier(kernel, n_jobs=options.jobs, progress=options.progress)
+    return pk.KernelClassifier(kernel, **_running(options))
 
 
 def _preprocessed(sets: list[Any], paths: list[Path], options: Namespace) -> list[Any]:

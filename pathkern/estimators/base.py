@@ -1,7 +1,7 @@
 """What the estimators share: their kernel, their targets, and a PSD Gram matrix."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -23,13 +23,27 @@ _BLOCK_VALUES = 1 << 23  # of a matrix that is made only to be multiplied away
 
 class KernelEstimator(BaseEstimator):
     kernel: Any
+    device: str | None = None
     n_jobs: int | None
     progress: bool
     _kernel: Kernel
 
+    def set_params(self, **parameters: Any) -> Self:
+        """As in scikit-learn. A new `device` also moves a fitted model there."""
+        super().set_params(**parameters)
+        if parameters.get("device") and hasattr(self, "_kernel"):
+            for kernel in self._fitted_kernels():
+                kernel._move_to(parameters["device"])
+        return self
+
+    def _fitted_kernels(self) -> list[Kernel]:
+        return [self._kernel]
+
     def _start_fit(self, X: Any) -> tuple[Kernel, Sequences]:
-        """An unfitted kernel with this estimator's `n_jobs` and `progress`, and the data."""
+        """An unfitted kernel that runs where and how this estimator says, and the data."""
         kernel = as_kernel("window_path" if is_auto(self.kernel) else self.kernel)
+        if self.device is not None:
+            kernel._move_to(self.device)
         kernel.n_jobs = kernel.n_jobs if self.n_jobs is None else self.n_jobs
         kernel.progress = kernel.progress or Workers.of(self.n_jobs, self.progress).progress
         data = kernel._pack(X, "X")

@@ -85,7 +85,7 @@ def _for_symbols(data: Sequences, workers: Workers) -> Plan:
     for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.0, 1.0)):
         name = f"path weights {c_hv} and {c_d}, on runs of"
         for size in _RUNS:
-            kernel = PathKernel(c_hv, c_d, n_jobs=workers.threads)
+            kernel = PathKernel(c_hv, c_d, device=workers.device.name, n_jobs=workers.threads)
             sources[f"{name} {size}"] = partial(
                 _viewed, f"{name} {size}", kernel, _Runs(size), data
             )
@@ -121,7 +121,11 @@ def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Work
     def term(duals: dict[str, Array]) -> PrimalTerm:
         return PrimalTerm(features, np.hstack([duals[k].T @ part for k, part in parts.items()]).T)
 
-    return Source({key: part @ part.T for key, part in parts.items()}, term)
+    grams = {key: np.empty((len(data), len(data))) for key in parts}
+    for key, part in parts.items():
+        held = [workers.device.hold(part)]
+        workers.device.multiply(held, held, grams[key])
+    return Source(grams, term)
 
 
 def _viewed(

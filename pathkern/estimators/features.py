@@ -35,11 +35,13 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         kernel: Any = "path",
         n_components: int | None = None,
         *,
+        device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
         self.kernel = kernel
         self.n_components = n_components
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -50,6 +52,9 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         self.n_components_ = self._n_features_out = self._features.size
         self.kernel_ = self._kernel = kernel._keeping(data.first_step())
         return self
+
+    def _fitted_kernels(self) -> list[Kernel]:
+        return [self._kernel, *kernels_in(self._features)]
 
     def transform(self, X: Any) -> Array:
         data, kernel = self._packed(X), self._kernel
@@ -82,6 +87,10 @@ def feature_map(kernel: Kernel, size: int | None) -> tuple[FeatureMap, bool]:
     kernel = kernel._keeping(landmarks)
     kernel.n_jobs, kernel.progress = 1, False  # its callers run blocks on their own threads
     return _Nystrom(kernel, projection), False
+
+
+def kernels_in(features: FeatureMap) -> list[Kernel]:
+    return [features.kernel] if isinstance(features, _Nystrom) else []
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class KernelKMeans(ClusterMixin, base.KernelEstimator):
         *,
         n_init: int = 10,
         max_iter: int = 300,
+        device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
@@ -37,6 +38,7 @@ class KernelKMeans(ClusterMixin, base.KernelEstimator):
         self.random_state = random_state
         self.n_init = n_init
         self.max_iter = max_iter
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 

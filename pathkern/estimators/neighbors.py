@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pathkern import metrics
 from pathkern._engine.alignment import band_of
+from pathkern._engine.devices import CPU, device_named
 from pathkern._engine.inputs import as_sequences
 from pathkern._engine.neighbours import dtw_neighbours, k_least
 from pathkern._engine.parameters import choice, number, whole
@@ -31,10 +32,13 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         The second is the soft-DTW divergence.
     metric_params : None or a dictionary
         The arguments of `metrics.dtw` or `metrics.soft_dtw`.
+    device : "cpu" or "cuda"
 
     >>> NeighborsClassifier().fit(["GATTACA", "CCCGG"], ["a", "b"]).predict(["GATACA"]).tolist()
     ['a']
     """
+
+    device = "cpu"  # of a model that was pickled without one
 
     def __init__(
         self,
@@ -43,6 +47,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         metric: str = "dtw",
         metric_params: dict[str, Any] | None = None,
         *,
+        device: str = "cpu",
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
@@ -50,11 +55,13 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         self.weights = weights
         self.metric = metric
         self.metric_params = metric_params
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 
     def fit(self, X: Any, y: Any) -> Self:
         self._band()
+        device_named(self.device)
         whole("n_neighbors", self.n_neighbors, 1)
         choice("weights", self.weights, ("uniform", "distance"))
         data = as_sequences(X)
@@ -81,19 +88,23 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"n_neighbors is {k}, but only {len(self._known)} sequences were fitted"
             )
-        queries, workers = as_sequences(X), Workers.of(self.n_jobs, self.progress)
+        queries, workers = as_sequences(X), Workers.of(self.n_jobs, self.progress, self.device)
         require_alike(queries, self._known, "X", "the fitted data")
         known, queries = in_one_alphabet(self._known, queries)
-        if self.metric == "dtw":
+        if self.metric == "dtw" and workers.device is CPU:
             distances, indices = dtw_neighbours(queries, known, k, self._band(), workers)
-        else:
+        else:  # a GPU computes every distance sooner than it could choose among them
+            matrix = (
+                metrics.cdist_dtw if self.metric == "dtw" else metrics.cdist_soft_dtw_normalized
+            )
             options = {
+                "device": self.device,
                 "n_jobs": self.n_jobs,
                 "verbose": self.progress,
                 **(self.metric_params or {}),
             }
             found = [
-                k_least(metrics.cdist_soft_dtw_normalized(queries.take(part), known, **options), k)
+                k_least(matrix(queries.take(part), known, **options), k)
                 for part in blocks(len(queries), (1 << 23) // len(known))
             ]
             distances, indices = (np.concatenate(parts) for parts in zip(*found, strict=True))

@@ -16,10 +16,10 @@ from pathkern._engine.tiles import Workers
 from pathkern._engine.types import Array
 from pathkern.estimators import base
 from pathkern.estimators.blend import auto_model
-from pathkern.estimators.features import feature_map
+from pathkern.estimators.features import feature_map, kernels_in
 from pathkern.estimators.leave_one_out import solve_dual
 from pathkern.estimators.predictors import DualTerm, Model, primal_model, single_model
-from pathkern.kernels import Kernel
+from pathkern.kernels import Kernel, SequenceKernel
 
 _LEAST_PRIMAL = 1000  # for fewer sequences, the dual is quick whatever the features
 
@@ -49,6 +49,12 @@ class _KernelRidge(base.KernelEstimator):
         self._terms, self._intercept, self.choices_ = model.terms, model.intercept, model.choices
         self.penalty_ = self.choices_[0]["penalty"]
         return model.left_out
+
+    def _fitted_kernels(self) -> list[Kernel]:
+        kernels = []
+        for term in self._terms:
+            kernels += [term.kernel] if isinstance(term, DualTerm) else kernels_in(term.features)
+        return [self._kernel, *(k for k in kernels if isinstance(k, SequenceKernel))]
 
     def _scores(self, X: Any) -> Array:
         workers = Workers.of(self.n_jobs)
@@ -101,6 +107,9 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
     n_components : None or a whole number
         Solve with this many features and no Gram matrix: fewer if the kernel's exact ones are, and
         otherwise Nyström's approximation. "auto" takes about this many, and at least 1,440.
+    device : None, "cpu" or "cuda"
+        Where kernel matrices are computed, here and in the other estimators. None leaves that to
+        the kernel.
 
     Attributes
     ----------
@@ -122,6 +131,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         penalty: float | str = "auto",
         class_weight: Any = None,
         n_components: int | None = None,
+        device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
@@ -129,6 +139,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         self.penalty = penalty
         self.class_weight = class_weight
         self.n_components = n_components
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -183,12 +194,14 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
         *,
         penalty: float | str = "auto",
         n_components: int | None = None,
+        device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
         self.kernel = kernel
         self.penalty = penalty
         self.n_components = n_components
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 

@@ -128,12 +128,14 @@ class KernelSVC(ClassifierMixin, _KernelSVM):
         C: float | str = "auto",
         *,
         class_weight: Any = None,
+        device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
         self.kernel = kernel
         self.C = C
         self.class_weight = class_weight
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -169,12 +171,14 @@ class KernelSVR(RegressorMixin, _KernelSVM):
         C: float | str = "auto",
         *,
         epsilon: float | str = "auto",
+        device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
         self.kernel = kernel
         self.C = C
         self.epsilon = epsilon
+        self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pathkern._engine import alignment, bandwidths
+from pathkern._engine.devices import CPU
 from pathkern._engine.parameters import bandwidth, choice, flag, is_auto, whole
 from pathkern._engine.sequences import Sequences, in_one_alphabet
 from pathkern._engine.steps import Steps, centre, cost_rate, distance_steps
@@ -96,7 +97,7 @@ class GlobalAlignmentKernel(_AlignmentKernel):
 
     def _pair_value(self, a: Sequences, b: Sequences) -> float:
         plain = self.cost is None and self.normalize is True and self._dtype == alignment.FLOAT64
-        if plain and self.local == "cuturi":
+        if plain and self.local == "cuturi" and self._workers.device is CPU:
             return alignment.normalized_gak(self._sweeper(*in_one_alphabet(a, b)))
         return super()._pair_value(a, b)
 
@@ -191,6 +192,7 @@ class DTWKernel(_AlignmentKernel):
                 data = data.with_values(data.values / scales - centre(data.values) / scales)
             steps = distance_steps("squared_distance", data, data, 1.0)
         sweeper = alignment.dtw_sweeper(data, data, steps, self._band, dtype)
+        sweeper = sweeper.on(self._workers.device)
         squares = sweeper.pairs(*bandwidths.sample_pairs(len(data)), never_cancelled)
         return bandwidths.one_or_each(math.sqrt(bandwidths.positive_median(squares)) / 2, scales)
 

@@ -25,6 +25,7 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     n_jobs: int | None = None
     progress: bool = False
+    device: str = "cpu"
 
     @property
     def is_psd(self) -> bool:
@@ -104,7 +105,13 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     @property
     def _workers(self) -> Workers:
-        return Workers.of(self.n_jobs, self.progress)
+        return Workers.of(self.n_jobs, self.progress, self.device)
+
+    def _move_to(self, device: str) -> None:
+        """Compute on this device from now on. What was learnt holds on any."""
+        if device != self.device and "device" not in self.get_params(deep=False):
+            raise ValueError(f"device must be 'cpu' for {type(self).__name__}, not {device!r}")
+        self.device = device
 
     def _checked(self, X: Any, name: str) -> Sequences:
         data = self._pack(X, name)
@@ -169,4 +176,6 @@ class Kernel(TransformerMixin, BaseEstimator):
             for name, value in self.get_params().items()
             if not name.endswith(("n_jobs", "progress", "method"))
         }
+        # A matrix begun on one device may be finished on another.
+        bearing |= {name: "cpu" for name in bearing if name.endswith("device")}
         return f"{type(self).__name__}({bearing})"

@@ -48,7 +48,12 @@ class InversionInvariant(SequenceKernel):
     @property
     def _workers(self) -> Workers:
         n_jobs = self._inner.n_jobs if self.n_jobs is None else self.n_jobs
-        return Workers.of(n_jobs, self.progress or self._inner.progress)
+        return Workers.of(n_jobs, self.progress or self._inner.progress, self._inner.device)
+
+    def _move_to(self, device: str) -> None:
+        self.kernel = as_kernel(self.kernel)
+        for kernel in (self.kernel, self._inner):
+            kernel._move_to(device)
 
     def _learn(self, data: Sequences) -> None:
         self.kernel_ = as_kernel(self.kernel)

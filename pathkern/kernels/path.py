@@ -169,13 +169,13 @@ class PathKernel(SequenceKernel):
         return path_sums.normalized(own, own, own) if self.normalize else own
 
     def _features_if_better(self, sweeper: Sweeper) -> PathFeatures | None:
-        a, b = sweeper.a, sweeper.b
-        budget = direct_seconds(sweeper) if self.method == "auto" else np.inf
-        if feature_seconds(self._weights, a, b, 1) > budget:
+        a, b, device = sweeper.a, sweeper.b, self._workers.device
+        budget = direct_seconds(sweeper, device) if self.method == "auto" else np.inf
+        if feature_seconds(self._weights, a, b, 1, device) > budget:
             return None
         data = a if b is a else concatenated(a, b)
         steps = self._step_features(data, lasting=False)
-        if steps is None or feature_seconds(self._weights, a, b, steps.size) > budget:
+        if steps is None or feature_seconds(self._weights, a, b, steps.size, device) > budget:
             return None
         return self._path_features(data, steps, "among")
 
@@ -192,7 +192,9 @@ class PathKernel(SequenceKernel):
         if (steps := self._step_features(data, lasting=True)) is None:
             return None
         features = self._path_features(data, steps, "lasting")
-        return _Normalized(features, self._without_data()) if self.normalize else features
+        kernel = self._without_data()
+        kernel.device = "cpu"  # like the features themselves
+        return _Normalized(features, kernel) if self.normalize else features
 
 
 @dataclass(frozen=True)

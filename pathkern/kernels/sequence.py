@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._engine.parameters import choice, precision
+from pathkern._engine.devices import device_named
+from pathkern._engine.parameters import precision
 from pathkern._engine.sequences import Sequences
 from pathkern._engine.tiles import Job
 from pathkern._engine.types import Array, Check, Indices
@@ -15,7 +16,7 @@ from pathkern.kernels.base import Kernel
 class SequenceKernel(Kernel):
     """The base of kernels on sequences. A new one defines `evaluate`, and `is_psd`.
 
-    The built-in ones also take `dtype`, "float64" or "float32", and `device`, which is "cpu".
+    The built-in ones also take `dtype`, "float64" or "float32", and `device`, "cpu" or "cuda".
 
     >>> class SameMean(SequenceKernel):
     ...     is_psd = True
@@ -26,7 +27,6 @@ class SequenceKernel(Kernel):
     """
 
     dtype: Any = "float64"
-    device: str = "cpu"
 
     def evaluate(self, s: Array, t: Array) -> float:
         """The value for two sequences: arrays (length, channels) of numbers, or of symbols."""
@@ -54,9 +54,7 @@ class SequenceKernel(Kernel):
 
     @property
     def _dtype(self) -> np.dtype[Any]:
-        if self.device == "cuda":
-            raise ValueError("device='cuda' is not available: pathkern has no GPU back end")
-        choice("device", self.device, ("cpu",))
+        device_named(self.device)
         return precision(self.dtype)
 
     def __sklearn_tags__(self) -> Any:
