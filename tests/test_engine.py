@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine.sweeps import Sweeper
+from pathkern._engine.sweeps import Sweeper, pair_order
 from pathkern.kernels import registry
 
 
@@ -45,6 +45,14 @@ def test_ctrl_c_ends_a_long_pair_before_it_is_done(rng, n_jobs, monkeypatch):
     assert not finished
     assert metrics.dtw([0, 1], [0, 3]) == 2
     assert np.float64(1e-300) * 1e-10 > 0  # denormals are back
+
+
+@pytest.mark.parametrize("lanes", [4, 16])
+@pytest.mark.parametrize("above", [0, 1])
+@pytest.mark.parametrize("count", [1, 3, 16, 17, 50])
+def test_a_symmetric_tile_takes_each_pair_once(count, above, lanes):
+    pairs = np.sort(pair_order(count, count, above, lanes), axis=0).T.tolist()
+    assert sorted(pairs) == np.transpose(np.triu_indices(count, above)).tolist()
 
 
 def test_an_error_on_a_thread_reaches_the_caller(walks):

@@ -154,13 +154,19 @@ cdef inline Vec power(Vec base, index order) noexcept nogil:
     return value
 
 
-cdef inline Vec cosines(index dims, const Vec* x, const Vec* y) noexcept nogil:
-    """The product over k of cos(x_k - y_k), from each coordinate's cosine and sine."""
-    cdef Vec value = splat(1)
-    cdef index k
+cdef inline void times_cosines(
+    index dims, index width, const Vec* xs, const Vec* ys, index count, Vec* out
+) noexcept nogil:
+    """Multiply by cos(x_k - y_k) for each k, from each coordinate's cosine and sine."""
+    cdef index j, k, r
+    cdef Vec cosine, sine
     for k in range(dims):
-        value = value * (x[k * ROWS] * y[k] + x[(dims + k) * ROWS] * y[dims + k])
-    return value
+        for r in range(ROWS):
+            cosine, sine = xs[k * ROWS + r], xs[(dims + k) * ROWS + r]
+            for j in range(count):
+                out[j * ROWS + r] = out[j * ROWS + r] * (
+                    cosine * ys[j * width + k] + sine * ys[j * width + dims + k]
+                )
 
 
 cdef void finish_steps(
@@ -180,10 +186,7 @@ cdef void finish_steps(
         for k in range(count * ROWS):
             out[k] = decay(out[k] * rate)
         if formula == WAVELET:
-            for k in range(count * ROWS):
-                out[k] = out[k] * cosines(
-                    dims, xs + dims * ROWS + k % ROWS, ys + k // ROWS * width + dims
-                )
+            times_cosines(dims, width, xs + dims * ROWS, ys + dims, count, out)
     elif formula == POLYNOMIAL:
         for k in range(count * ROWS):
             out[k] = power(out[k], ground.order)

@@ -141,9 +141,16 @@ def distance_steps(
     if dtype == np.float64 and isinstance(sigma, float) and 1e-100 < sigma < 1e100:
         return Steps(ground._replace(rate=_rate(sigma)), a.values, b.values)
     middle = centre(a.values)
+
+    def embed(values: Array) -> Array:
+        centred = values - middle
+        centred /= sigma
+        return centred
+
     with np.errstate(over="ignore"):
-        steps = Steps.of(ground, lambda values: (values - middle) / sigma, a, b)
-    if dtype != np.float64 or max(np.abs(steps.x).max(), np.abs(steps.y).max()) < 100:
+        steps = Steps.of(ground, embed, a, b)
+    sides = (steps.x,) if steps.y is steps.x else (steps.x, steps.y)
+    if dtype != np.float64 or all(z.min() > -100 and z.max() < 100 for z in sides):
         return steps.astype(dtype)
     return gap_steps(ground, a, b, sigma)
 

@@ -63,7 +63,12 @@ class Sweeper:
             values = self._gpu.grid(self.rule, rows, columns, above, check)
             values = self._in_range(values, rows[:, None], columns, check)
             return values if above is None else mirrored(values)
-        i, j = pair_order(len(rows), len(columns), above, core(self.dtype.itemsize).lanes)
+        lanes = core(self.dtype.itemsize).lanes
+        if above is None or self.steps.function is None:
+            i, j = pair_order(len(rows), len(columns), above, lanes)
+        else:  # a function's tables are rectangles, so its pairs must lie close together
+            every = pair_order(len(rows), len(columns), None, lanes)
+            i, j = np.compress(every[1] - every[0] >= above, every, axis=1)
         values = np.zeros((len(rows), len(columns)))
         values[i, j] = found = self.pairs(rows[i], columns[j], check)
         if above is not None:
@@ -123,14 +128,18 @@ class Sweeper:
 
 @lru_cache(maxsize=32)
 def pair_order(rows: int, columns: int, above: int | None, lanes: int) -> tuple[Indices, Indices]:
-    """A tile's pairs (those with column - row >= `above`), in the order that batches like.
+    """A tile's pairs, in the order that batches like: each group of columns stays in the lanes.
 
-    Full batches come first: one row against a group of columns that the next batch keeps.
+    With `above`, each pair with column - row >= `above` comes once, in whichever order suits.
     """
     i, j = np.divmod(np.arange(rows * columns), columns)
+    grouped, batch, left_over = columns // lanes * lanes, i, False
     if above is not None:
         i, j = i[j - i >= above], j[j - i >= above]
-    first = j // lanes * lanes
-    partial = (first + lanes > columns) | (above is not None and first - i < above)
-    order = np.lexsort((j, i, first, partial))
+        # Within a group, a batch pairs every lane with the one a fixed distance round from it.
+        inside, distance = i // lanes == j // lanes, np.minimum(j - i, lanes - j + i)
+        swapped = np.where(inside, distance == j - i, j >= grouped)
+        i, j = np.where(swapped, j, i), np.where(swapped, i, j)
+        batch, left_over = np.where(inside, rows + distance, i), inside & (2 * distance == lanes)
+    order = np.lexsort((j, batch, j // lanes, left_over | (j >= grouped)))
     return i[order], j[order]
