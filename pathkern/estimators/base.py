@@ -31,7 +31,7 @@ class KernelEstimator(BaseEstimator):
     def set_params(self, **parameters: Any) -> Self:
         """As in scikit-learn. A new `device` also moves a fitted model there."""
         super().set_params(**parameters)
-        if parameters.get("device") and hasattr(self, "_kernel"):
+        if isinstance(parameters.get("device"), str) and hasattr(self, "_kernel"):
             for kernel in self._fitted_kernels():
                 kernel._move_to(parameters["device"])
         return self
