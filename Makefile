@@ -3,13 +3,16 @@ BIN := .venv/bin
 CORE := setup.py $(wildcard pathkern/_core/*.pxi pathkern/_core/*.h)
 CHECKED := build/checked/lib
 
-.PHONY: demo test lint sanitize benchmark packages api clean
+.PHONY: demo test test-cuda lint sanitize benchmark packages api clean
 
 demo: .venv/with-tslearn .venv/built
 	$(BIN)/python examples/demo.py
 
 test: lint .venv/built
 	$(BIN)/python -m pytest -q
+
+test-cuda: .venv/with-dev .venv/with-cuda .venv/built
+	$(BIN)/python -m pytest -q --cuda -k cuda
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

@@ -26,11 +26,12 @@ def data(request, walks):
 
 @pytest.mark.parametrize("name", metrics.__all__)
 def test_same_arguments_and_defaults(name):
-    def described(function, extra):
+    def described(function, *extras):
         parameters = inspect.signature(function).parameters.values()
-        return [(p.name, p.default) for p in parameters if p.name != extra]
+        return [(p.name, p.default) for p in parameters if p.name not in extras]
 
-    assert described(getattr(metrics, name), "dtype") == described(getattr(theirs, name), "be")
+    ours = described(getattr(metrics, name), "dtype", "device")
+    assert ours == described(getattr(theirs, name), "be")
 
 
 def assert_same(name, *arguments, **options):
