@@ -9,6 +9,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from timeit import repeat
 from typing import Any
 
 from common import header, row, timed, walks
@@ -84,9 +85,15 @@ def matrices() -> None:
         )
 
 
+def _seconds(call: Any) -> float:
+    """Calls too short for the clock are timed a hundred at a time."""
+    elapsed = timed(call, 0.1)[0]
+    return elapsed if elapsed > 1e-5 else min(repeat(call, number=100, repeat=200)) / 100
+
+
 def _ratio(name: str, ours: Any, peer: str, theirs: Any) -> None:
-    elapsed = timed(ours, 0.1)[0]
-    row(name, elapsed * 1e3, peer, timed(theirs, 0.1)[0] / elapsed)
+    elapsed = _seconds(ours)
+    row(name, elapsed * 1e3, peer, _seconds(theirs) / elapsed)
 
 
 def calls() -> None:
@@ -160,6 +167,7 @@ def estimators() -> None:
         y = (target > np.median(target)).astype(int)
         rivals = [
             (pk.KernelClassifier(), MiniRocketClassifier(), flipped, y),
+            (pk.KernelClassifier("window_path"), MiniRocketClassifier(), flipped, y),
             (pk.KernelRegressor(), MiniRocketRegressor(), flipped, target),
         ]
         if X.size < 50_000:
@@ -171,7 +179,7 @@ def estimators() -> None:
             ]
         for ours, theirs, layout, labels in rivals:
             name, peer = (
-                f"{type(ours).__name__}, {' × '.join(map(str, shape))}",
+                f"{ours}, {' × '.join(map(str, shape))}",
                 type(theirs).__name__,
             )
             _ratio(
