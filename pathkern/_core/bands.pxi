@@ -24,10 +24,10 @@ cdef struct Band:
 cdef Band read_band(spec) except *:
     cdef Band band
     cdef const int64_t[:, ::1] weighty
-    band.kind, band.radius, band.slope = BANDS[spec.kind], spec.radius, spec.slope
-    band.weighty = NULL
-    if spec.weighty is not None:
-        weighty = spec.weighty
+    kind, band.radius, band.slope, table = <tuple> spec  # quicker than by name
+    band.kind, band.weighty = BANDS[kind], <const int64_t*> NULL
+    if table is not None:
+        weighty = table
         band.weighty = &weighty[0, 0]
     return band
 

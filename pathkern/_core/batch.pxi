@@ -46,10 +46,18 @@ cdef int load_batch(
     return 0
 
 
-cdef inline void load_rows(Sweep* sweep, const Pair* pairs, index i, bint shared) noexcept nogil:
+cdef inline void load_rows(
+    Sweep* sweep, const Pair* pairs, index i, bint shared, bint in_place
+) noexcept nogil:
+    """Fill `sweep.xs`; or, if `in_place` allows it, show the ground where the rows lie."""
     cdef index lane, r, width = sweep.ground.width
     cdef Vec* xs = sweep.xs.data()
     cdef const real* x
+    sweep.ground.shared_rows[0] = NULL
+    if shared and in_place and can_share_rows(&sweep.ground):
+        for r in range(ROWS):
+            sweep.ground.shared_rows[r] = pairs[0].x + min(i + r, pairs[0].m - 1) * width
+        return
     if shared:
         splat_rows(xs, pairs[0].x, i, pairs[0].m, width)
         return
@@ -82,7 +90,7 @@ cdef int weigh_batch(Sweep* sweep, const Pair* pairs, bint shared, double* out) 
     cdef Span span
     for strip in range((pairs[0].m + ROWS - 1) // ROWS):
         i = strip * ROWS
-        load_rows(sweep, pairs, i, shared)
+        load_rows(sweep, pairs, i, shared, True)
         span = sweep.reaches[strip].counted
         j = span.start
         while j < span.stop:
@@ -135,7 +143,7 @@ cdef int sweep_batch(
         if cutoff != NULL:
             span = overlap(wanted, Span(valid.start, valid.stop + ROWS))
             cutoff = &sweep.cutoffs[strip]
-        load_rows(sweep, pairs, i, shared)
+        load_rows(sweep, pairs, i, shared, True)
         sweep.row = splat(i)
         widen(row, &valid, Span(span.start - 1, span.stop))
         front[0] = front[1] = front[2] = front[3] = no_path(kind)

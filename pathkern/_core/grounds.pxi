@@ -19,7 +19,7 @@ cdef enum:
     DIMS_AT_ONCE = 32  # so that the rows stay in the L1 cache while the columns pass
 
 cdef enum Term:
-    SQUARES, SCALED_SQUARES, SCALED_GAPS, PRODUCTS
+    SQUARES, SHARED_SQUARES, SCALED_SQUARES, SCALED_GAPS, PRODUCTS
 
 
 cdef struct Ground:
@@ -31,6 +31,7 @@ cdef struct Ground:
     const real* scales  # if any, they multiply each coordinate's difference
     const real* table
     index table_first, table_width
+    const real* shared_rows[ROWS]  # unless the first is NULL, every lane's rows, in place of xs
 
 
 cdef Ground read_ground(spec, index width) except *:
@@ -41,6 +42,7 @@ cdef Ground read_ground(spec, index width) except *:
     ground.rate = <double> spec.rate / M_LN2
     ground.corner, ground.as_cost = spec.corner, spec.as_cost
     ground.scales = ground.table = <const real*> NULL
+    ground.shared_rows[0] = NULL
     ground.table_first = ground.table_width = 0
     if spec.scales is not None:
         scales = spec.scales
@@ -55,6 +57,14 @@ cdef void point_at_table(Ground* ground, const real[:, ::1] table, index first) 
     ground.table, ground.table_first, ground.table_width = &table[0, 0], first, table.shape[1]
 
 
+cdef inline bint can_share_rows(const Ground* ground) noexcept nogil:
+    """Whether a plain squared distance over several channels is all that it asks of the rows."""
+    return (
+        ground.formula in (SQUARED_DISTANCE, GAUSSIAN) and ground.dims == ground.width > 1
+        and ground.scales == NULL
+    )
+
+
 cdef inline Vec add_term(Term term, Vec total, Vec x, Vec y, real scale) noexcept nogil:
     if term == PRODUCTS:
         return total + x * y
@@ -65,6 +75,11 @@ cdef inline Vec add_term(Term term, Vec total, Vec x, Vec y, real scale) noexcep
 cdef inline void sum_terms(
     Term term, index dims, const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
 ) noexcept nogil:
+    cdef const real* x0 = ground.shared_rows[0]
+    cdef const real* x1 = ground.shared_rows[1]
+    cdef const real* x2 = ground.shared_rows[2]
+    cdef const real* x3 = ground.shared_rows[3]
+    cdef bint shared = term == SHARED_SQUARES
     cdef Vec sum0, sum1, sum2, sum3, y
     cdef index block, j, c, width = ground.width
     cdef const real* scales = ground.scales
@@ -78,10 +93,10 @@ cdef inline void sum_terms(
             for c in range(block * DIMS_AT_ONCE, min(dims, (block + 1) * DIMS_AT_ONCE)):
                 y = ys[j * width + c]
                 scale = scales[c] if term in (SCALED_SQUARES, SCALED_GAPS) else 1
-                sum0 = add_term(term, sum0, xs[c * ROWS], y, scale)
-                sum1 = add_term(term, sum1, xs[c * ROWS + 1], y, scale)
-                sum2 = add_term(term, sum2, xs[c * ROWS + 2], y, scale)
-                sum3 = add_term(term, sum3, xs[c * ROWS + 3], y, scale)
+                sum0 = add_term(term, sum0, splat(x0[c]) if shared else xs[c * ROWS], y, scale)
+                sum1 = add_term(term, sum1, splat(x1[c]) if shared else xs[c * ROWS + 1], y, scale)
+                sum2 = add_term(term, sum2, splat(x2[c]) if shared else xs[c * ROWS + 2], y, scale)
+                sum3 = add_term(term, sum3, splat(x3[c]) if shared else xs[c * ROWS + 3], y, scale)
             out[j * ROWS], out[j * ROWS + 1] = sum0, sum1
             out[j * ROWS + 2], out[j * ROWS + 3] = sum2, sum3
 
@@ -138,6 +153,8 @@ cdef void compare_steps(
         sum_terms(PRODUCTS, ground.dims, ground, xs, ys, count, out)
     elif ground.scales != NULL:
         sum_terms(SCALED_SQUARES, ground.dims, ground, xs, ys, count, out)
+    elif ground.shared_rows[0] != NULL:
+        sum_terms(SHARED_SQUARES, ground.dims, ground, xs, ys, count, out)
     elif ground.dims == 1:
         sum_terms(SQUARES, 1, ground, xs, ys, count, out)
     else:

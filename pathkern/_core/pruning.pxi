@@ -45,7 +45,7 @@ cdef void tighten_cutoffs(
         lanes_of(&lengths)[lane] = pairs[lane].m
     for k in reversed(range(strips)):
         sweep.cutoffs[k], span = cutoff, sweep.reaches[k].counted
-        load_rows(sweep, pairs, k * ROWS, shared)
+        load_rows(sweep, pairs, k * ROWS, shared, False)
         for c in range(width):
             low, high = splat(INFINITY), splat(-INFINITY)
             for j in range(span.start // ROWS, (span.stop + ROWS - 1) // ROWS):

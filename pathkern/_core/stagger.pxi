@@ -69,6 +69,7 @@ cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogi
     sweep.step.diagonal = splat(lanes_of(&sweep.step.diagonal)[0])
     for lane in range(LANES):
         sweep.loaded[lane] = Pair(NULL, NULL, 0, 0)
+    sweep.ground.shared_rows[0] = NULL
     sweep.columns.resize(lag * width)
     sweep.last_row.resize((pair.n + 1) * parts)
     cdef Vec* ys = sweep.columns.data()

@@ -39,8 +39,9 @@ cdef inline real dtw_block(
         if valid.start < span.start <= valid.stop:
             diagonal = costs[span.start - 1 + shift]
         for j in range(span.start, span.stop):
-            cost = 0
-            for c in range(width):
+            gap = pair.x[i * width] - pair.y[j * width]
+            cost = gap * gap
+            for c in range(1, width):
                 gap = pair.x[i * width + c] - pair.y[j * width + c]
                 cost += gap * gap
             up = costs[j + shift] if valid.start <= j < valid.stop else INFINITY
