@@ -239,6 +239,16 @@ def test_the_primal_is_taken_when_cheaper_and_gives_the_same_model(words, monkey
     assert_allclose(primal.predict(new), dual.predict(new), atol=1e-5)
 
 
+def test_ridge_on_windows_predicts_without_the_training_set(walks, monkeypatch):
+    X, new = walks(300, 10, 20), walks(4, 5, 30)
+    y = np.array([s.mean() for s in X])
+    model = pk.KernelRegressor("window_path").fit(X, y)
+    solution = leave_one_out.solve_dual(model.kernel_(X), y[:, None], np.ones(300), model.penalty_)
+    expected = model.kernel_.transform(new) @ solution.coefficients + solution.intercept
+    monkeypatch.delattr(pk.WindowPathKernel, "_job")
+    assert_allclose(model.predict(new), expected[:, 0], atol=1e-9)
+
+
 def test_a_large_training_set_needs_no_gram_matrix(monkeypatch):
     X, y = make_waveforms(2000, noise=3, length=30, random_state=0)
     monkeypatch.setattr(blend, "MOST_BLENDED", 100)

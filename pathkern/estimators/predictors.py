@@ -42,6 +42,16 @@ class DualTerm:
     def __call__(self, data: Sequences, workers: Workers) -> Array:
         return self.kernel.transform(data) @ self.coefficients
 
+    def in_primal(self, features: FeatureMap) -> PrimalTerm:
+        """The same in the kernel's features, so that predicting needs no training sequence."""
+        data, workers = self.kernel.X_fit_, self.kernel._workers.quiet
+        coefficients = np.zeros((features.size, self.coefficients.shape[1]))
+        for rows in blocks(len(data), 256):
+            coefficients += (
+                features_of(features, data.take(rows), workers).T @ self.coefficients[rows]
+            )
+        return PrimalTerm(features, coefficients)
+
 
 class Model(NamedTuple):
     terms: list[PrimalTerm | DualTerm]

@@ -90,6 +90,8 @@ def _one_kernel_model(
     gram, axes = base.psd_gram(kernel)
     solution = solve_dual(gram, targets, weights, penalty)
     term = DualTerm(kernel, base.repaired(solution.coefficients.T, axes).T)
+    if not kernel._has_partial_features and (features := kernel._feature_map(data)):
+        return single_model(name, term.in_primal(features), solution, "dual")
     return single_model(name, term, solution, "dual")
 
 
