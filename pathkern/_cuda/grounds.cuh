@@ -23,10 +23,7 @@ struct Step {
 #else
     const real* numbers;
     INLINE void load(const real* step) { numbers = step; }
-    INLINE real operator[](int c) const {  // the alignment lets neighbours load together
-        constexpr int bytes = WIDTH * sizeof(real), alignment = bytes & -bytes;
-        return ((const real*)__builtin_assume_aligned(numbers, alignment < 16 ? alignment : 16))[c];
-    }
+    INLINE real operator[](int c) const { return __ldg(numbers + c); }
 #endif
 };
 
@@ -44,7 +41,7 @@ struct Rows {
 #endif
 };
 
-constexpr int UNROLLED = HELD ? WIDTH : 4;  // registers cannot be indexed at run time
+constexpr int UNROLLED = HELD ? WIDTH : 2;  // registers cannot be indexed at run time
 #define EACH(c, start, stop, step) \
     _Pragma("unroll UNROLLED") for (int c = start; c < stop; c += step)
 
@@ -105,8 +102,8 @@ INLINE real finished(const Ground& ground, const Step& x, const Step& y, real su
 }
 
 INLINE void ground_values(const Ground& ground, const Rows& xs, const Step& y, real* values) {
-    EACH_ROW(r) values[r] = DIMS == 1 ? term(ground, xs[r][0], y[0], 0) : 0;
-    EACH(c, DIMS == 1, DIMS, 1) EACH_ROW(r) values[r] += term(ground, xs[r][c], y[c], c);
+    EACH_ROW(r) values[r] = term(ground, xs[r][0], y[0], 0);
+    EACH(c, 1, DIMS, 1) EACH_ROW(r) values[r] += term(ground, xs[r][c], y[c], c);
     EACH_ROW(r) {
         values[r] = finished(ground, xs[r], y, values[r]);
         if (AS_COST) values[r] = maximum(xs[r][WIDTH - 1] + y[WIDTH - 1] - 2 * values[r], 0);

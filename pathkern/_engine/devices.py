@@ -100,9 +100,10 @@ class Gpu(Device):
 
     def multiply(self, xs: Sequence[Any], ys: Sequence[Any], out: Array) -> None:
         with self.stream():
-            # Always in float64: cuBLAS sums float32 in one long chain, which loses two digits.
-            x, y = (self.cupy.concatenate(parts, axis=1, dtype=np.float64) for parts in (xs, ys))
-            products = self.fetch(x @ y.T)
+            # Always in float64: cuBLAS's sums of many float32 products lose two digits.
+            wide = ([part.astype(np.float64, copy=False) for part in side] for side in (xs, ys))
+            first, *rest = (x @ y.T for x, y in zip(*wide, strict=True))
+            products = self.fetch(sum(rest, first))
         out[...] = products
 
 
