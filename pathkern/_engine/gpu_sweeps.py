@@ -149,7 +149,9 @@ class GpuSweeps:
         ground, words = self.ground, self.dtype.itemsize // 4
         masked = rule.name == "path" or self.band.kind != "everywhere"
         held = self.width * words <= 8
-        rows, turns, resident = _shape(rule.name, masked, held, self.width, words)
+        rows = 8
+        if rule.name == "dtw" and not masked and (self.width == 1 or not held):
+            rows = _MOST_ROWS // words if held else 16
         kernel = _compiled(
             self.gpu,
             REAL="double" if words == 2 else "float",
@@ -168,20 +170,12 @@ class GpuSweeps:
             MASKED=int(masked),
             ROWS=rows,
             HELD=int(held),
-            TURNS=turns,
+            TURNS=2 if rule.name == "dtw" and held else 1,
             BLOCK=_BLOCK,
-            BLOCKS=resident,
+            BLOCKS=_BUSY_WARPS * _WARP // _BLOCK,
         )
         arithmetic = rows * (_CELL_CYCLES[rule.name] + 4 * self.width) * words / 2
         return Build(kernel, rows, held, self.width, arithmetic)
-
-
-def _shape(rule: str, masked: bool, held: bool, width: int, words: int) -> tuple[int, int, int]:
-    """Rows of a strip, turns unrolled, and blocks that must fit on a multiprocessor together."""
-    rows = 8
-    if rule == "dtw" and not masked and (width == 1 or not held):
-        rows = _MOST_ROWS // words if held else 16
-    return rows, 2 if rule == "dtw" and held else 1, 3
 
 
 @cache

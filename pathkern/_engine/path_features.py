@@ -101,7 +101,7 @@ class PathFeatures:
 
     def _of_one_length(self, steps: Array) -> Array:
         rows = (self.basis.for_length(steps.shape[1]).T @ steps).reshape(len(steps), -1)
-        return rows if self.columns is None else rows.take(self.columns, axis=1, mode="clip")
+        return rows if self.columns is None else rows.take(self.columns, axis=1)
 
     def trimmed(self, peaks: Array, shortest: int) -> tuple["PathFeatures", int]:
         """Without the features that cannot matter, and with the count of those that need float64.
@@ -122,8 +122,7 @@ def direct_seconds(sweeper: Sweeper, device: Device) -> float:
     """A rough time for the direct sum. Only its ratio to `feature_seconds` matters."""
     a, b, steps = sweeper.a, sweeper.b, sweeper.steps
     cells = len(a.values) * len(b.values) / (2 if b is a else 1)
-    if sweeper.band.weighty is not None:
-        cells *= min(1, 10 / math.sqrt(b.longest))
+    cells *= sweeper.band.cells_in_a_row(b.longest, b.longest) / b.longest
     light = steps.ground.formula in ("delta", "polynomial")
     lane_seconds = (2e-9 if light else 4e-9) + 0.4e-9 * steps.x.shape[1]
     lanes = core(sweeper.dtype.itemsize).lanes if device is CPU else _GPU_LANES

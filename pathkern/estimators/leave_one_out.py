@@ -106,11 +106,13 @@ def descend_dual(gram: Array, targets: Array, weights: Array, guess: float) -> S
     start = int(np.abs(np.log(penalties[PENALTIES > 0.005] / guess)).argmin())
     best = first = solve(penalties[start])
     for way in (penalties[start + 1 :], penalties[:start][::-1]):
-        for penalty in way if best is first else ():
+        for penalty in way:
             last, tried = best, solve(penalty)
             best = tried if tried.error < last.error else last
             if tried.error > last.error * (1 - _LEAST_GAIN):
                 break
+        if best is not first:  # this way led downhill, so the other leads up
+            break
     return best
 
 

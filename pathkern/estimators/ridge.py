@@ -76,7 +76,8 @@ def _one_kernel_model(
     penalty: float | None,
     size: int | None,
 ) -> Model:
-    workers, features = kernel.fit(data)._workers, None
+    kernel.fit(data)
+    workers, features = kernel._workers, None
     if size is not None:
         features, exact = feature_map(kernel, size)
         name += "" if exact else " by Nyström's approximation"

@@ -32,11 +32,8 @@ class _Fold:
         self, svm: Any, gram: Array, y: Array, weights: Array, held_out: Array, loss: Loss
     ) -> None:
         self.svm, self.gram, self.y, self.weights = copy.copy(svm), gram, y, weights
-        self.train, self.test, self.losses = (
-            np.flatnonzero(~held_out),
-            np.flatnonzero(held_out),
-            loss,
-        )
+        self.train, self.test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+        self.sample_losses = loss
         self.svm.max_iter = max(20_000, 300 * len(self.train))
         self.last_loss, self.binding_C = np.inf, np.inf
 
@@ -50,7 +47,7 @@ class _Fold:
         if svm.fit_status_ and not may_stall:
             return np.inf
         predicted = svm.predict(self.gram[np.ix_(test, train)])
-        self.last_loss = float(weights[test] @ self.losses(predicted, self.y[test]))
+        self.last_loss = float(weights[test] @ self.sample_losses(predicted, self.y[test]))
         self.binding_C = np.max(abs(svm.dual_coef_) / weights[train][svm.support_], initial=0)
         return self.last_loss
 
