@@ -15,6 +15,8 @@ INSTRUCTION_SETS: dict[str, tuple[int, list[str]]] = {"baseline": (16, [])}
 if platform.machine().lower() in ("x86_64", "amd64"):
     INSTRUCTION_SETS["avx2"] = (32, ["-mavx2", "-mfma"])
     INSTRUCTION_SETS["avx512"] = (64, ["-mavx512f", "-mavx512dq", "-mfma"])
+if wanted := os.environ.get("PATHKERN_BUILD"):  # such as "baseline,avx2", for a quicker build
+    INSTRUCTION_SETS = {name: INSTRUCTION_SETS[name] for name in wanted.split(",")}
 PRECISIONS = {"float64": "double", "float32": "float"}
 
 FLAGS = ["-std=c++17", "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-aliasing"]

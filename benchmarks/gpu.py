@@ -15,10 +15,10 @@ import numpy as np
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine import alignment
-from pathkern._engine.devices import device_named
-from pathkern._engine.inputs import as_sequences
-from pathkern._engine.tiles import never_cancelled
+from pathkern._data.inputs import as_sequences
+from pathkern._schedule.devices import device_named
+from pathkern._schedule.tiles import never_cancelled
+from pathkern.kernels.alignment import recurrences as alignment
 
 Matrix = Callable[..., Any]
 """Takes a collection, and `device`, `n_jobs` and `dtype`."""

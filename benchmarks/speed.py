@@ -26,7 +26,7 @@ from tslearn.neighbors import KNeighborsTimeSeriesClassifier as TslearnNeighbors
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine.path_features import path_basis
+from pathkern.kernels.path.features import path_basis
 from pathkern.preprocessing import ZNormalizer
 
 LENGTHS = (24, 150, 1000)

@@ -6,10 +6,10 @@ from uuid import uuid4
 
 import numpy as np
 
-from pathkern._engine.parameters import whole
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.tiles import blocks
-from pathkern._engine.types import Array
+from pathkern._data.parameters import whole
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array
+from pathkern._schedule.tiles import blocks
 from pathkern.kernels import Kernel
 from pathkern.kernels.registry import as_kernel
 

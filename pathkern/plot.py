@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.decomposition import KernelPCA
 
 from pathkern import metrics
-from pathkern._engine.inputs import as_sequence
-from pathkern._engine.types import Array
+from pathkern._data.inputs import as_sequence
+from pathkern._data.types import Array
 from pathkern.estimators.base import psd_gram
 from pathkern.kernels import Kernel, PathKernel
 from pathkern.kernels.registry import as_kernel

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pathkern._engine import series
-from pathkern._engine.inputs import as_sequences
-from pathkern._engine.memory import require_memory
-from pathkern._engine.parameters import is_auto, whole
-from pathkern._engine.sequences import Sequences, note_width, require_alike
-from pathkern._engine.types import Array
+from pathkern._data import series
+from pathkern._data.inputs import as_sequences
+from pathkern._data.parameters import is_auto, whole
+from pathkern._data.sequences import Sequences, note_width, require_alike
+from pathkern._data.types import Array
+from pathkern._schedule.memory import require_memory
 
 __all__ = ["Imputer", "Resampler", "ZNormalizer", "from_aeon"]
 

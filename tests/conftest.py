@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from pathkern._engine import backend as backends
-from pathkern._engine import devices, tiles
+from pathkern._schedule import devices, tiles
+from pathkern._sweep import backend as backends
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine import function_tables, shortcuts
-from pathkern._engine.alignment import band_of
+from pathkern._sweep import function_tables
+from pathkern.kernels.alignment import shortcuts
+from pathkern.kernels.alignment.recurrences import band_of
 
 pytestmark = pytest.mark.usefixtures("backend")
 

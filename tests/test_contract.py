@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import pathkern as pk
-from pathkern._engine import backend as backends
+from pathkern._sweep import backend as backends
 
 KERNELS = {name: pk.get_kernel(name) for name in pk.list_kernels()} | {
     "substitution": pk.SubstitutionKernel(np.eye(4) + 0.25, "ACGT"),
@@ -69,7 +69,7 @@ def test_clones_and_pickles_agree_on_any_back_end(kernel, make, monkeypatch):
     assert not hasattr(clone(kernel), "X_fit_")
     assert_array_equal(clone(kernel).fit(X).transform(Y), expected)
     stored = pickle.dumps(kernel)
-    monkeypatch.setattr(backends, "active", "baseline")
+    monkeypatch.setattr(backends, "active", backends.AVAILABLE[0])
     assert_allclose(pickle.loads(stored).transform(Y), expected, **CLOSE)
 
 

@@ -13,10 +13,11 @@ from sklearn.base import clone
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine import devices, gpu_sweeps
-from pathkern._engine.alignment import gak_sweeper
-from pathkern._engine.inputs import as_sequences
+from pathkern._data.inputs import as_sequences
+from pathkern._schedule import devices
+from pathkern._sweep import gpu_sweeps
 from pathkern.cli import main
+from pathkern.kernels.alignment.recurrences import gak_sweeper
 
 CLOSE = {"rtol": 1e-10, "atol": 1e-13}
 SWEPT = [

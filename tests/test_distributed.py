@@ -36,7 +36,13 @@ def test_a_cluster_of_mixed_workers_survives_losing_one(walks):
     ):
         client.run(pk.list_kernels)
         (victim, pid), (survivor, _) = client.run(os.getpid).items()
-        client.run(lambda: setattr(pk._engine.backend, "active", "baseline"), workers=[survivor])
+
+        def use_narrowest_back_end():
+            from pathkern._sweep import backend
+
+            backend.active = backend.AVAILABLE[0]
+
+        client.run(use_narrowest_back_end, workers=[survivor])
         future = client.compute(pk.distributed.gram(kernel, X, chunk_size=32))
         while not any("'gram-" in str(key) for key in client.has_what().get(victim, ())):
             assert not future.done()

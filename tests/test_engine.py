@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._engine.sweeps import Sweeper, pair_order
+from pathkern._sweep.sweeps import Sweeper, pair_order
 from pathkern.kernels import registry
 
 

@@ -7,8 +7,8 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import SVR
 
 import pathkern as pk
-from pathkern._engine import memory
-from pathkern._engine.sweeps import Sweeper
+from pathkern._schedule import memory
+from pathkern._sweep.sweeps import Sweeper
 from pathkern.datasets import make_shifted_sines, make_waveforms
 from pathkern.estimators import blend, leave_one_out, ridge
 

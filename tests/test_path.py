@@ -8,9 +8,10 @@ import reference
 from numpy.testing import assert_allclose
 
 import pathkern as pk
-from pathkern._engine import devices, feature_maps
-from pathkern._engine.step_features import Lattice
+from pathkern._features import maps as feature_maps
+from pathkern._schedule import devices
 from pathkern.kernels import path
+from pathkern.kernels.vectors.features import Lattice
 
 pytestmark = pytest.mark.usefixtures("backend")
 

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import pathkern as pk
-from pathkern._engine import backend as backends
+from pathkern._sweep import backend as backends
 from pathkern.datasets import make_waveforms
 from pathkern.preprocessing import ZNormalizer
 
@@ -77,7 +77,7 @@ def test_ragged_lists_in_cross_validation_and_pickles(model, monkeypatch):
     fitted = clone(model).fit(X[:32], y[:32])
     expected, stored = fitted.predict(X[32:]), pickle.dumps(fitted)
     scores = getattr(fitted, "decision_function", None) and fitted.decision_function(X[32:])
-    monkeypatch.setattr(backends, "active", "baseline")
+    monkeypatch.setattr(backends, "active", backends.AVAILABLE[0])
     assert_array_equal(pickle.loads(stored).predict(X[32:]), expected)
     if scores is not None:
         assert_allclose(pickle.loads(stored).decision_function(X[32:]), scores, atol=1e-7)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pathkern as pk
-from pathkern._engine import storage
+from pathkern._schedule import storage
 
 zarr = pytest.importorskip("zarr")
 

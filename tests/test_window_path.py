@@ -6,7 +6,7 @@ import reference
 from numpy.testing import assert_allclose
 
 import pathkern as pk
-from pathkern._engine.window_features import FILTERS
+from pathkern.kernels.shapes.window_features import FILTERS
 
 pytestmark = pytest.mark.usefixtures("backend")
 

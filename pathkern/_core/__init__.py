@@ -1,7 +1,7 @@
 """The compiled core. It knows arrays and formulas, and nothing of scikit-learn.
 
 `core.pxi` gathers the sources. `setup.py` compiles it once for each instruction set and
-precision, as `avx2_float64` and so on, and `pathkern._engine.backend` picks one.
+precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
 
     simd          the vector type, from the thin C++ header
     grounds       what two steps are worth: a cost, or a ground kernel

@@ -2,7 +2,8 @@
 
 from typing import Any, Protocol
 
-from pathkern._engine.types import Array, Band, Ground, Indices, Rule
+from pathkern._data.types import Array, Indices
+from pathkern._sweep.specs import Band, Ground, Rule
 
 class Core(Protocol):
     lanes: int

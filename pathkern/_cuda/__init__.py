@@ -7,7 +7,7 @@
     sweep    the kernel: a few lanes of a warp for each pair
 
 The formulas and their names are those of `_core`, where each is explained.
-`pathkern._engine.gpu_sweeps` defines the capitalised constants, and launches the kernel.
+`pathkern._sweep.gpu_sweeps` defines the capitalised constants, and launches the kernel.
 """
 
 from importlib.resources import files

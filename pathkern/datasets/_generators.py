@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._engine.parameters import number, whole
-from pathkern._engine.types import Array
+from pathkern._data.parameters import number, whole
+from pathkern._data.types import Array
 
 _SHAPES: dict[str, Callable[[Array], Array]] = {
     "sine": np.sin,

@@ -10,11 +10,11 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from pathkern._engine.memory import require_memory
-from pathkern._engine.parameters import is_auto
-from pathkern._engine.sequences import Sequences, note_width
-from pathkern._engine.tiles import Workers, blocks, progress_bar
-from pathkern._engine.types import Array, Indices
+from pathkern._data.parameters import is_auto
+from pathkern._data.sequences import Sequences, note_width
+from pathkern._data.types import Array, Indices
+from pathkern._schedule.memory import require_memory
+from pathkern._schedule.tiles import Workers, blocks, progress_bar
 from pathkern.kernels import Kernel
 from pathkern.kernels.registry import as_kernel
 

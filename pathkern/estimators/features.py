@@ -1,18 +1,18 @@
 """Explicit features whose inner products are a kernel."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from pathkern._engine.bandwidths import sample
-from pathkern._engine.feature_maps import FeatureMap, features_of
-from pathkern._engine.memory import require_memory
-from pathkern._engine.parameters import whole
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.types import Array
+from pathkern._data.immutable import immutable
+from pathkern._data.parameters import whole
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import sample
+from pathkern._data.types import Array
+from pathkern._features.maps import FeatureMap, features_of
+from pathkern._schedule.memory import require_memory
 from pathkern.estimators.base import KernelEstimator
 from pathkern.kernels import Kernel
 
@@ -93,7 +93,7 @@ def kernels_in(features: FeatureMap) -> list[Kernel]:
     return [features.kernel] if isinstance(features, _Nystrom) else []
 
 
-@dataclass(frozen=True)
+@immutable
 class _Nystrom:
     kernel: Kernel
     projection: Array

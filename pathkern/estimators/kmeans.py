@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils import check_random_state
 
-from pathkern._engine.parameters import whole
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.types import Array, Indices
+from pathkern._data.parameters import whole
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array, Indices
 from pathkern.estimators import base
 
 

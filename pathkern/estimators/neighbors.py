@@ -7,15 +7,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pathkern import metrics
-from pathkern._engine.alignment import band_of
-from pathkern._engine.devices import CPU, device_named
-from pathkern._engine.inputs import as_sequences
-from pathkern._engine.neighbours import dtw_neighbours, k_least
-from pathkern._engine.parameters import choice, number, whole
-from pathkern._engine.sequences import in_one_alphabet, note_width, require_alike
-from pathkern._engine.tiles import Workers, blocks
-from pathkern._engine.types import Array, Band, Indices
+from pathkern._data.inputs import as_sequences
+from pathkern._data.parameters import choice, number, whole
+from pathkern._data.sequences import in_one_alphabet, note_width, require_alike
+from pathkern._data.types import Array, Indices
+from pathkern._schedule.devices import CPU, device_named
+from pathkern._schedule.tiles import Workers, blocks
+from pathkern._sweep.specs import Band
 from pathkern.estimators.base import class_targets
+from pathkern.kernels.alignment.neighbours import dtw_neighbours, k_least
+from pathkern.kernels.alignment.recurrences import band_of
 
 _CONSTRAINTS = ("sakoe_chiba_radius", "itakura_max_slope", "global_constraint")
 

@@ -1,23 +1,23 @@
 """A fitted ridge model: a sum of terms, each linear in features or in kernel values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathkern._engine.feature_maps import FeatureMap, features_of, features_times
-from pathkern._engine.memory import require_memory
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.tiles import Workers, blocks, progress_bar
-from pathkern._engine.types import Array
-from pathkern.estimators.leave_one_out import Solution, solve_primal
+from pathkern._data.immutable import immutable
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array
+from pathkern._features.maps import FeatureMap, features_of, features_times
+from pathkern._schedule.memory import require_memory
+from pathkern._schedule.tiles import Workers, blocks, progress_bar
+from pathkern.estimators.solvers.leave_one_out import Solution, solve_primal
 from pathkern.kernels import Kernel
 
 _STREAMED_ROWS = 1024
 
 
-@dataclass(frozen=True)
+@immutable
 class PrimalTerm:
     features: FeatureMap
     coefficients: Array
@@ -30,7 +30,7 @@ class PrimalTerm:
         return features_times(self.features, data, self.coefficients, workers)
 
 
-@dataclass(frozen=True)
+@immutable
 class DualTerm:
     kernel: Kernel
     coefficients: Array

@@ -8,17 +8,17 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 
-from pathkern._engine.bandwidths import moments
-from pathkern._engine.memory import total_memory
-from pathkern._engine.parameters import is_auto, number, whole
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.tiles import Workers
-from pathkern._engine.types import Array
+from pathkern._data.parameters import is_auto, number, whole
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import moments
+from pathkern._data.types import Array
+from pathkern._schedule.memory import total_memory
+from pathkern._schedule.tiles import Workers
 from pathkern.estimators import base
-from pathkern.estimators.blend import auto_model
+from pathkern.estimators.auto.blend import auto_model
 from pathkern.estimators.features import feature_map, kernels_in
-from pathkern.estimators.leave_one_out import solve_dual
 from pathkern.estimators.predictors import DualTerm, Model, primal_model, single_model
+from pathkern.estimators.solvers.leave_one_out import solve_dual
 from pathkern.kernels import Kernel, SequenceKernel
 
 _LEAST_PRIMAL = 1000  # for fewer sequences, the dual is quick whatever the features

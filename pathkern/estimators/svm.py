@@ -12,10 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, SVR
 from sklearn.utils import column_or_1d
 
-from pathkern._engine.bandwidths import spreads
-from pathkern._engine.parameters import is_auto, number
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.types import Array
+from pathkern._data.parameters import is_auto, number
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import spreads
+from pathkern._data.types import Array
 from pathkern.estimators import base
 from pathkern.kernels import Kernel
 

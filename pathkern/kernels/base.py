@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from pathkern._engine.feature_maps import FeatureMap
-from pathkern._engine.inputs import as_sequence, as_sequences
-from pathkern._engine.parameters import is_auto
-from pathkern._engine.sequences import Sequences, in_one_alphabet, note_width, require_alike
-from pathkern._engine.storage import fill_stored
-from pathkern._engine.tiles import Job, Workers, fill_matrix
-from pathkern._engine.types import Array
+from pathkern._data.inputs import as_sequence, as_sequences
+from pathkern._data.parameters import is_auto
+from pathkern._data.sequences import Sequences, in_one_alphabet, note_width, require_alike
+from pathkern._data.types import Array
+from pathkern._features.maps import FeatureMap
+from pathkern._schedule.storage import fill_stored
+from pathkern._schedule.tiles import Job, Workers, fill_matrix
 
 
 class Kernel(TransformerMixin, BaseEstimator):

@@ -4,8 +4,8 @@ from typing import Any
 
 from sklearn.base import clone
 
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.steps import BlockFunction, Steps, function_steps
+from pathkern._data.sequences import Sequences
+from pathkern._sweep.steps import BlockFunction, Steps, function_steps
 from pathkern.kernels.base import Kernel
 from pathkern.kernels.registry import get_kernel
 from pathkern.kernels.step import StepKernel, VectorKernel

@@ -1,14 +1,14 @@
 """Inversion invariance for any sequence kernel."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pathkern._engine.feature_maps import FeatureMap, Stacked
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.tiles import Job, Workers
-from pathkern._engine.types import Array
+from pathkern._data.immutable import immutable
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array
+from pathkern._features.maps import FeatureMap, Stacked
+from pathkern._schedule.tiles import Job, Workers
 from pathkern.kernels.registry import as_kernel, get_kernel
 from pathkern.kernels.sequence import SequenceKernel
 
@@ -79,7 +79,7 @@ class InversionInvariant(SequenceKernel):
         )
 
 
-@dataclass(frozen=True)
+@immutable
 class _Reversed:
     features: FeatureMap
 

@@ -2,15 +2,42 @@
 
 import inspect
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any
 
 from sklearn.base import clone
 
-from pathkern._engine.parameters import choice
+from pathkern._data.parameters import choice
 from pathkern.kernels.base import Kernel
 
+# Each built-in kernel's name, and its class in `pathkern.kernels`. A class is imported when it is
+# first asked for, since the families themselves look up their ground kernels here.
+_BUILT_IN = {
+    "path": "PathKernel",
+    "window_path": "WindowPathKernel",
+    "gak": "GlobalAlignmentKernel",
+    "dtw": "DTWKernel",
+    "product_chebyshev": "ProductChebyshevKernel",
+    "generalized_chebyshev": "GeneralizedChebyshevKernel",
+    "second_kind_chebyshev": "SecondKindChebyshevKernel",
+    "modified_chebyshev": "ModifiedChebyshevKernel",
+    "gaussian": "GaussianKernel",
+    "laplacian": "LaplacianKernel",
+    "wavelet": "WaveletKernel",
+    "linear": "LinearKernel",
+    "polynomial": "PolynomialKernel",
+    "delta": "DeltaKernel",
+    "substitution": "SubstitutionKernel",
+}
 _KERNELS: dict[str, type[Kernel]] = {}
+"""Those that users and other packages have registered."""
+
+
+def _class_named(name: str) -> type[Kernel] | None:
+    if name in _BUILT_IN:
+        return getattr(import_module("pathkern.kernels"), _BUILT_IN[name])
+    return _KERNELS.get(name)
 
 
 def register_kernel(name: str, kernel: type[Kernel]) -> None:
@@ -19,8 +46,8 @@ def register_kernel(name: str, kernel: type[Kernel]) -> None:
         raise TypeError(f"kernel must be a subclass of pathkern.Kernel, not {kernel!r}")
     if not isinstance(name, str) or name in ("", "auto"):
         raise ValueError(f"name must be a string other than 'auto', not {name!r}")
-    if name in _KERNELS:
-        raise ValueError(f"{name!r} is already registered, as {_KERNELS[name].__name__}")
+    if taken := _class_named(name):
+        raise ValueError(f"{name!r} is already registered, as {taken.__name__}")
     _KERNELS[name] = kernel
 
 
@@ -36,7 +63,7 @@ def _register_installed() -> None:
 def list_kernels() -> list[str]:
     """The registered names, sorted."""
     _register_installed()
-    return sorted(_KERNELS)
+    return sorted([*_BUILT_IN, *_KERNELS])
 
 
 def get_kernel(name: str, **parameters: Any) -> Kernel:
@@ -45,8 +72,8 @@ def get_kernel(name: str, **parameters: Any) -> Kernel:
     >>> get_kernel("gak", sigma=2.0)
     GlobalAlignmentKernel(sigma=2.0)
     """
-    known = isinstance(name, str) and name in _KERNELS
-    kernel = _KERNELS[name if known else choice("kernel", name, list_kernels())]
+    kernel = _class_named(name) if isinstance(name, str) else None
+    kernel = kernel or _KERNELS[choice("kernel", name, list_kernels())]
     accepted = list(inspect.signature(kernel).parameters)
     for parameter in parameters:
         choice(f"a parameter of {name!r}", parameter, accepted)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._engine.devices import device_named
-from pathkern._engine.parameters import precision
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.tiles import Job
-from pathkern._engine.types import Array, Check, Indices
+from pathkern._data.parameters import precision
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array, Check, Indices
+from pathkern._schedule.devices import device_named
+from pathkern._schedule.tiles import Job
 from pathkern.kernels.base import Kernel
 
 

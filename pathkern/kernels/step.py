@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._engine.feature_maps import FeatureMap
-from pathkern._engine.inputs import as_vectors
-from pathkern._engine.sequences import Sequences
-from pathkern._engine.steps import BLAS_DIMS, Steps, finite, function_steps
-from pathkern._engine.tiles import Job
-from pathkern._engine.types import Array, Check, Indices
+from pathkern._data.inputs import as_vectors
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array, Check, Indices
+from pathkern._features.maps import FeatureMap
+from pathkern._schedule.tiles import Job
+from pathkern._sweep.steps import BLAS_DIMS, Steps, finite, function_steps
 from pathkern.kernels.base import Kernel
 
 

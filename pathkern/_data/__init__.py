@@ -1,0 +1,1 @@
+"""Sequences in their one packed form, checks on input and parameters, and plain statistics."""

@@ -1,0 +1,47 @@
+"""Whole-collection operations on numeric sequences."""
+
+import numpy as np
+
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import moments
+from pathkern._data.types import Array
+
+
+def z_normalized(data: Sequences) -> Sequences:
+    """Each channel of each sequence with mean 0 and deviation 1; a constant one becomes zeros."""
+    values = np.empty_like(data.values)
+    for which, group in data.by_length():
+        mean, deviation = moments(group, axis=1)
+        deviation = np.where(deviation > 0, deviation, np.inf)
+        steps = data.step_indices(which) if data.ragged else slice(None)
+        values[steps] = ((group / 2 - mean / 2) / deviation * 2).reshape(-1, data.channels)
+    return data.with_values(values)
+
+
+def standardized(data: Sequences, mean: Array, spread: Array) -> Sequences:
+    """Each channel on the scale of the training data, and within a million spreads of it."""
+    with np.errstate(over="ignore"):
+        return data.with_values(((data.values / 2 - mean / 2) / spread * 2).clip(-1e6, 1e6))
+
+
+def resampled(data: Sequences, length: int) -> Sequences:
+    """Each sequence at `length` evenly spaced points from its first step to its last."""
+    if not data.ragged and data.longest == length:
+        return data
+    last = data.lengths[:, None] - 1
+    positions = np.linspace(0, 1, length) * last
+    before = positions.astype(np.int64)
+    share, first = (positions - before)[:, :, None], data.starts[:-1, None]
+    low, high = data.values[first + before], data.values[first + np.minimum(before + 1, last)]
+    return Sequences.from_array(np.where(low == high, low, low * (1 - share) + high * share))
+
+
+def differenced(data: Sequences) -> Sequences:
+    """Each step minus the one before it; the first step becomes zero."""
+    values = np.diff(data.values, axis=0, prepend=0.0)
+    values[data.starts[:-1]] = 0
+    return data.with_values(values)
+
+
+def median_length(data: Sequences) -> int:
+    return round(np.median(data.lengths))

@@ -1,0 +1,1 @@
+"""Explicit features, and kernel matrices as their products."""

@@ -1,0 +1,1 @@
+"""What `kernel="auto"` does."""

@@ -1,0 +1,174 @@
+"""The kernels that `kernel="auto"` tries, as weighted sums of a few Gram matrices."""
+
+import math
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pathkern._data import series
+from pathkern._data.immutable import immutable
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import moments, spreads
+from pathkern._data.types import Array
+from pathkern._features.maps import FeatureMap, Stacked
+from pathkern._schedule.tiles import Workers
+from pathkern.estimators.predictors import DualTerm, PrimalTerm
+from pathkern.kernels import GaussianKernel, Kernel, PathKernel, WindowPathKernel
+
+_VIEW_WEIGHTS = {"values": 1.0, "shapes": 1.0, "differences": 0.4}
+_VIEW_SIZES = {"values": (9, 4), "shapes": (7, 3), "differences": (5, 3)}
+"""Banks for each of the first four channels, and segments."""
+_RUNS = (1, 2, 3, 4)
+_POINTWISE_VALUES = 512  # the most numbers of a sequence that are compared one by one
+
+
+class Source(NamedTuple):
+    """Named Gram matrices, and the term that predicts from dual coefficients for each of them."""
+
+    grams: dict[str, Array]
+    term: Callable[[dict[str, Array]], PrimalTerm | DualTerm]
+
+
+class Candidate(NamedTuple):
+    name: str
+    shares: dict[str, float]
+    """The weight of each Gram matrix in this kernel."""
+    trust: float = 1.0
+    """Multiplies its weight in the blend."""
+
+
+Makers = dict[str, Callable[[], Source]]
+"""By the name of a source's first Gram matrix."""
+Plan = tuple[Makers, list[Candidate]]
+
+
+def plan(data: Sequences, workers: Workers) -> Plan:
+    """The Gram matrices to compute, and the kernels to make of them."""
+    return (_for_numbers if data.alphabet is None else _for_symbols)(data, workers)
+
+
+def _for_numbers(data: Sequences, workers: Workers) -> Plan:
+    sources: Makers = {}
+    candidates = []
+    for resample in {False, data.ragged}:
+        note = ", resampled" * resample
+        for view, (banks, segments) in _VIEW_SIZES.items():
+            banks *= min(data.channels, 4)
+            kernel = WindowPathKernel(segments=segments, banks=banks, view=view, resample=resample)
+            sources[view + note] = partial(_windows, view + note, kernel, data, workers)
+        pooled = {view + note: weight for view, weight in _VIEW_WEIGHTS.items()}
+        placed = {f"{name} by position": weight for name, weight in pooled.items()}
+        shapes = {f"shapes{note}": 1.0, f"shapes{note} by position": 1.0}
+        candidates += [
+            Candidate(f"windows, path weights{note}", pooled | placed),
+            Candidate(f"windows, nearly flat weights{note}", pooled),
+            Candidate(f"windows of z-normalised series, path weights{note}", shapes),
+        ]
+    length = min(series.median_length(data), max(8, _POINTWISE_VALUES // data.channels))
+    pointwise = _Pointwise(length, moments(data.values)[0], spreads(data.values))
+    sigma = GaussianKernel().fit(pointwise(data)).sigma_
+    for factor in (0.7, 4):
+        name = f"step by step, Gaussian of {factor} median distances"
+        gaussian = GaussianKernel(factor * sigma, n_jobs=workers.threads)
+        sources[name] = partial(_viewed, name, gaussian, pointwise, data)
+        # On resampled splits, these did worse than their leave-one-out error promised.
+        candidates.append(Candidate(name, {name: 1.0}, trust=0.1))
+    return sources, candidates
+
+
+def _for_symbols(data: Sequences, workers: Workers) -> Plan:
+    windows = WindowPathKernel(banks=16)
+    sources: Makers = {"windows": partial(_windows, "windows", windows, data, workers)}
+    candidates = [Candidate("windows, path weights", {"windows": 1, "windows by position": 1})]
+    for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.0, 1.0)):
+        name = f"path weights {c_hv} and {c_d}, on runs of"
+        for size in _RUNS:
+            kernel = PathKernel(c_hv, c_d, device=workers.device.name, n_jobs=workers.threads)
+            sources[f"{name} {size}"] = partial(
+                _viewed, f"{name} {size}", kernel, _Runs(size), data
+            )
+        candidates += [
+            Candidate(f"{name} 1 to {_RUNS[-1]} symbols", {f"{name} {n}": 1.0 for n in _RUNS}),
+            Candidate(f"{name} 1 symbol", {f"{name} 1": 1.0}),
+        ]
+    return sources, candidates
+
+
+def compact_features(data: Sequences, size: int) -> tuple[str, FeatureMap]:
+    """About `size` features for a training set too large for a Gram matrix."""
+    if data.alphabet is not None:
+        features = PathKernel()._feature_map(data)
+        if features is not None and features.size <= size:
+            return "path kernel", features
+    maps, shares = [], {"values": (0.56, 3), "shapes": (0.31, 1), "differences": (0.13, 1)}
+    for view, (share, segments) in shares.items():
+        banks = min(max(1, round(size * share / segments / 288)), 4096)
+        kernel = WindowPathKernel(segments=segments, banks=banks, view=view)
+        kernel._learn(data)
+        maps.append(kernel.features_)
+    return "windows, fewer of them", Stacked(maps, [math.sqrt(w) for w in _VIEW_WEIGHTS.values()])
+
+
+def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Workers) -> Source:
+    """The weights' leading component is nearly flat; the others say where a shape occurs."""
+    kernel.n_jobs = workers.threads
+    table, features = kernel._learn_features(data, data), kernel.features_
+    pooled, placed = np.split(table, [features.thresholds.size], axis=1)
+    parts = {name: pooled, f"{name} by position": placed}
+
+    def term(duals: dict[str, Array]) -> PrimalTerm:
+        return PrimalTerm(features, np.hstack([duals[k].T @ part for k, part in parts.items()]).T)
+
+    grams = {key: np.empty((len(data), len(data))) for key in parts}
+    for key, part in parts.items():
+        held = [workers.device.hold(part)]
+        workers.device.multiply(held, held, grams[key])
+    return Source(grams, term)
+
+
+def _viewed(
+    name: str, kernel: Kernel, view: Callable[[Sequences], Sequences], data: Sequences
+) -> Source:
+    gram = kernel.fit_transform(view(data))
+    return Source({name: gram}, lambda duals: _ViewedTerm(kernel, duals[name], view))
+
+
+@immutable
+class _ViewedTerm(DualTerm):
+    view: Callable[[Sequences], Sequences]
+
+    def __call__(self, data: Sequences, workers: Workers) -> Array:
+        return super().__call__(self.view(data), workers)
+
+
+@immutable
+class _Pointwise:
+    """Sequences at one length, with the channels on one scale."""
+
+    length: int
+    mean: Array
+    spread: Array
+
+    def __call__(self, data: Sequences) -> Sequences:
+        return series.standardized(series.resampled(data, self.length), self.mean, self.spread)
+
+
+@immutable
+class _Runs:
+    """Each symbol together with those that follow it, as one token."""
+
+    size: int
+
+    def __call__(self, data: Sequences) -> Sequences:
+        codes, symbols = data.values[:, 0].astype(np.int64), (*(data.alphabet or ()), None)
+        steps, ends = np.arange(len(codes)), np.repeat(data.starts[1:], data.lengths)
+        runs = np.zeros_like(codes)
+        tokens: list[tuple[Hashable, ...]] = [()]
+        for offset in range(self.size):
+            following = np.where(steps + offset < ends, np.roll(codes, -offset), len(symbols) - 1)
+            seen, runs = np.unique(runs * len(symbols) + following, return_inverse=True)
+            pairs = zip(*np.divmod(seen, len(symbols)), strict=True)
+            tokens = [(*tokens[run], symbols[symbol]) for run, symbol in pairs]
+        return Sequences(runs[:, None].astype(np.float64), data.starts, tuple(tokens))

@@ -1,0 +1,1 @@
+"""Kernels and distances that align two sequences: DTW, soft-DTW and GAK."""

@@ -1,0 +1,40 @@
+"""What the automatic bandwidths are made of. All of it is deterministic."""
+
+from typing import Any
+
+import numpy as np
+
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import positive_median, sample_steps, spreads
+from pathkern._data.types import Array
+from pathkern._sweep.specs import Ground
+from pathkern._sweep.steps import Steps
+
+
+def typical_cost(steps: Steps) -> float:
+    """The median non-zero value among a sample's steps."""
+    everything = slice(None)
+    costs = steps.matrix(everything, everything)
+    return positive_median(np.sqrt(costs[np.tri(len(costs), k=-1, dtype=bool)]))
+
+
+def median_distance(data: Sequences, per_channel: bool, norm: int = 2) -> float | Array:
+    """The median non-zero distance between steps; or, for each channel, its share of that."""
+    if data.alphabet is not None:
+        return 1.0
+    scales = spreads(data.values)
+    unit = scales if per_channel else scales.max()
+    x = sample_steps(data).values
+    x = x / unit - x[0] / unit
+    if norm == 1:
+        from scipy.spatial.distance import pdist
+
+        return one_or_each(positive_median(pdist(x, "cityblock")), unit)
+    return one_or_each(typical_cost(Steps(Ground("squared_distance", x.shape[1]), x, x)), unit)
+
+
+def one_or_each(width: Any, units: Any) -> float | Array:
+    """A width in each channel's units, kept finite; a plain number if there is one channel."""
+    with np.errstate(over="ignore"):
+        widths = np.minimum(width * np.asarray(units), np.finfo(float).max)
+    return float(widths.item()) if widths.size == 1 else widths

@@ -1,0 +1,1 @@
+"""Kernels on the local shapes of a series. Each has explicit features."""

@@ -1,0 +1,1 @@
+"""Kernels on rows of a table. Each can also compare the steps of two sequences."""

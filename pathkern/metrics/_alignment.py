@@ -1,0 +1,216 @@
+"""DTW, soft-DTW and GAK: one pair, or a matrix."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pathkern._data import parameters
+from pathkern._data.inputs import as_sequence, as_sequences
+from pathkern._data.sequences import Sequences, in_one_alphabet, require_alike
+from pathkern._data.statistics import moments
+from pathkern._data.types import Array
+from pathkern._schedule.devices import CPU
+from pathkern._schedule.tiles import Job, Workers, fill_matrix
+from pathkern._sweep.jobs import sweep_job
+from pathkern._sweep.specs import Band
+from pathkern._sweep.steps import finite
+from pathkern.kernels.alignment import recurrences as alignment
+from pathkern.kernels.alignment import shortcuts
+from pathkern.kernels.alignment.warping_path import warping_path
+from pathkern.kernels.bandwidths import median_distance
+
+
+def dtw(
+    s1: Any,
+    s2: Any,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+) -> float:
+    """The DTW distance: the root of the least sum of squared distances along an alignment.
+
+    >>> dtw([1, 2, 3], [1, 2, 2, 3, 4])
+    1.0
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return shortcuts.dtw(s1, s2, band) or alignment.dtw_pair(*_pair(s1, s2), band)
+
+
+def dtw_path(
+    s1: Any,
+    s2: Any,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+) -> tuple[list[tuple[int, int]], float]:
+    """The best alignment, as pairs of indices, and its DTW distance.
+
+    >>> dtw_path([1, 2, 3], [1, 2, 2, 3])
+    ([(0, 0), (1, 1), (1, 2), (2, 3)], 0.0)
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return shortcuts.dtw_path(s1, s2, band) or warping_path(*_pair(s1, s2), band)
+
+
+def cdist_dtw(
+    dataset1: Any,
+    dataset2: Any = None,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+    device: str = "cpu",
+) -> Array:
+    """`dtw` between every sequence of one collection and every sequence of another, or itself.
+
+    >>> cdist_dtw([[1, 2, 3], [1, 2, 3, 5]]).tolist()
+    [[0.0, 2.0], [2.0, 0.0]]
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+
+    def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
+        return alignment.DtwDistances(a, b, band, dtype).job(workers)
+
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    usual = workers.device is CPU and not verbose and parameters.precision(dtype) == np.float64
+    if usual and (matrix := shortcuts.dtw_matrix(dataset1, dataset2, band)) is not None:
+        return matrix
+    return _matrix(job, dataset1, dataset2, workers, dtype)
+
+
+def soft_dtw(
+    s1: Any,
+    s2: Any,
+    gamma: float = 1.0,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+) -> float:
+    """Soft-DTW: -γ log Σ exp(-cost / γ) over all alignments. At γ = 0 it is `dtw` squared.
+
+    >>> round(soft_dtw([0, 1, 4], [0, 3, 2], gamma=2), 6)
+    4.30131
+    """
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    if value := shortcuts.soft_dtw(s1, s2, gamma, band):
+        return value
+    sweeper, factor = alignment.soft_dtw_sweeper(*_pair(s1, s2), gamma, band)
+    return float(finite(np.array(0.0 + factor * sweeper.one())))
+
+
+def cdist_soft_dtw(
+    dataset1: Any,
+    dataset2: Any = None,
+    gamma: float = 1.0,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+    device: str = "cpu",
+) -> Array:
+    """The matrix of `soft_dtw`."""
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return _matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, workers, dtype)
+
+
+def cdist_soft_dtw_normalized(
+    dataset1: Any,
+    dataset2: Any = None,
+    gamma: float = 1.0,
+    global_constraint: str | None = None,
+    sakoe_chiba_radius: int | None = None,
+    itakura_max_slope: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+    device: str = "cpu",
+) -> Array:
+    """The matrix of the soft-DTW divergence, d(s, t) - (d(s, s) + d(t, t)) / 2."""
+    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return _matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, workers, dtype)
+
+
+def gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
+    """Cuturi's global alignment kernel, normalised.
+
+    >>> round(gak([0, 1, 4], [0, 3, 2]), 6)
+    0.014838
+    """
+    return alignment.normalized_gak(alignment.gak_sweeper(*_pair(s1, s2), sigma))
+
+
+def unnormalized_gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
+    """Cuturi's global alignment kernel. It raises where the value would overflow."""
+    return float(alignment.exponential(alignment.gak_sweeper(*_pair(s1, s2), sigma).one()))
+
+
+def cdist_gak(
+    dataset1: Any,
+    dataset2: Any = None,
+    sigma: float = 1.0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    *,
+    dtype: Any = "float64",
+    device: str = "cpu",
+) -> Array:
+    """The matrix of `gak`."""
+
+    def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
+        sweeper = alignment.gak_sweeper(a, b, sigma, dtype)
+        return sweep_job([sweeper], workers, np.exp, alignment.log_normalized)
+
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return _matrix(job, dataset1, dataset2, workers, dtype)
+
+
+def sigma_gak(dataset: Any, n_samples: int = 100, random_state: Any = None) -> float:
+    """Cuturi's bandwidth: the median distance between random steps, times sqrt(longest length).
+
+    Where that median is zero, the median of the non-zero distances stands in for it.
+    """
+    from scipy.spatial.distance import pdist
+    from sklearn.utils import check_random_state
+
+    data = as_sequences(dataset, "dataset")
+    count, size = len(data.values), parameters.whole("n_samples", n_samples, 2)
+    steps = data.values[check_random_state(random_state).choice(count, size, replace=count < size)]
+    unit = moments(steps)[1].max()
+    median = np.median(pdist(steps / unit)) * unit if unit and data.alphabet is None else 0
+    return float(median or median_distance(data, per_channel=False)) * math.sqrt(data.longest)
+
+
+_MakeJob = Callable[[Sequences, Sequences, Workers, Any], Job]
+
+
+def _soft_dtw(gamma: float, band: Band, divergence: bool) -> _MakeJob:
+    return lambda a, b, workers, dtype: alignment.soft_dtw_job(
+        a, b, gamma, band, divergence, workers, dtype
+    )
+
+
+def _pair(s1: Any, s2: Any) -> tuple[Sequences, Sequences]:
+    a, b = as_sequence(s1, "s1"), as_sequence(s2, "s2")
+    require_alike(a, b, "s1", "s2")
+    return in_one_alphabet(a, b)
+
+
+def _matrix(job: _MakeJob, dataset1: Any, dataset2: Any, workers: Workers, dtype: Any) -> Array:
+    dtype = parameters.precision(dtype)
+    a = as_sequences(dataset1, "dataset1")
+    if dataset2 is None:
+        return fill_matrix(lambda: job(a, a, workers, dtype), a, None, workers, dtype)
+    b = as_sequences(dataset2, "dataset2")
+    require_alike(a, b, "dataset1", "dataset2")
+    return fill_matrix(lambda: job(*in_one_alphabet(a, b), workers, dtype), a, b, workers, dtype)
