@@ -1,0 +1,94 @@
+"""The ridge solvers, against refitting."""
+
+import numpy as np
+import pytest
+import reference_ridge
+from numpy.testing import assert_allclose
+
+from pathkern._schedule.tiles import Workers
+from pathkern.estimators.solvers import dual, linalg, primal
+from pathkern.estimators.solvers.dual import solve_dual
+from pathkern.estimators.solvers.primal import solve_primal
+from pathkern.estimators.solvers.problem import Problem
+
+GROUPS = {
+    "none": None,
+    "pairs": np.arange(24) % 12,
+    "mixed": np.array([7] * 11 + [3, 3, 5, 9, 9, 1, 1, 1, 20, 21, 7, 3, 22]),
+    "halves": np.arange(24) % 2,
+}
+
+
+@pytest.fixture
+def small_tiles(monkeypatch):
+    """Sends small problems down the routes of large ones."""
+    for name, value in (("_PANEL", 5), ("_TILE", 7), ("QUICK_EIGH", 8)):
+        monkeypatch.setattr(linalg, name, value)
+    monkeypatch.setattr(primal, "_ROWS", 5)
+    monkeypatch.setattr(dual, "_BATCH_VALUES", 100)
+    monkeypatch.setattr(dual, "_PILOT_SAMPLES", 8)
+    monkeypatch.setattr(dual, "_MOST_ALWAYS_DIAGONALISED", 8)
+
+
+def regression(rng, samples, features, groups=None):
+    X = rng.normal(size=(samples, features)) + 3
+    Y = X[:, :2] + rng.normal(size=(samples, 2)) / 2
+    return X, Problem(Y, rng.uniform(0.2, 3, samples), groups)
+
+
+@pytest.mark.parametrize("tiled", [False, True])
+@pytest.mark.parametrize("groups", GROUPS)
+@pytest.mark.parametrize("features", [4, 30])
+def test_left_out_predictions_are_exact_in_both_forms(rng, request, features, groups, tiled):
+    if tiled:
+        request.getfixturevalue("small_tiles")
+    X, problem = regression(rng, 24, features, GROUPS[groups])
+    Y, weights = problem.targets, problem.weights
+    for solution in (solve_dual(X @ X.T, problem), solve_primal(X.__getitem__, problem)):
+        penalty, coefficients = solution.penalty, solution.coefficients
+        whole = reference_ridge.fit(X, Y, weights, penalty)
+        expected = reference_ridge.left_out(X, Y, weights, problem.groups, penalty)
+        assert_allclose(solution.left_out, expected, rtol=1e-5)
+        assert_allclose(solution.intercept, whole.intercept_, rtol=1e-6)
+        slopes = X.T @ coefficients if len(coefficients) == len(X) else coefficients
+        assert_allclose(slopes, whole.coef_.T, atol=1e-7)
+        error = np.average(((expected - Y) ** 2).sum(1), weights=weights)
+        assert solution.error == pytest.approx(error, rel=1e-5)
+        for other in (penalty * 10**0.5, penalty / 10**0.5):
+            rival = reference_ridge.left_out(X, Y, weights, problem.groups, other)
+            assert np.average(((rival - Y) ** 2).sum(1), weights=weights) > error * 0.999
+
+
+@pytest.mark.parametrize("guess", [1e-12, 1, 1e9])
+@pytest.mark.parametrize("spread", [1, 0])
+def test_going_downhill_finds_the_best_penalty_from_either_side(rng, guess, spread):
+    X, problem = regression(rng, 120, 80)
+    gram = (X * spread + 3) @ (X * spread + 3).T
+    for part, expected in zip(
+        solve_dual(gram, problem, guess), solve_dual(gram, problem), strict=True
+    ):
+        assert_allclose(part, expected, rtol=1e-7, atol=1e-11)
+
+
+@pytest.mark.parametrize("penalty", [1e-9, 30])
+def test_a_float32_matrix(rng, penalty):
+    X, problem = regression(rng, 40, 90)
+    solution = solve_dual((X @ X.T).astype(np.float32), problem.with_penalty(penalty))
+    expected = reference_ridge.left_out(X, problem.targets, problem.weights, None, penalty)
+    assert_allclose(solution.left_out, expected, atol=1e-3)
+
+
+@pytest.mark.usefixtures("small_tiles")
+def test_threads_change_no_bit(rng):
+    X, problem = regression(rng, 40, 20)
+    one, two = (solve_dual(X @ X.T, problem, None, Workers(n)) for n in (1, 2))
+    assert (one.coefficients == two.coefficients).all()
+
+
+def test_a_class_is_scored_only_if_it_occurs_in_another_group():
+    targets, weights = np.eye(3)[[0, 0, 1, 1, 2]], np.ones(5)
+    assert Problem(targets, weights, categorical=True).scored.tolist() == [1, 1, 1, 1, 0]
+    grouped = Problem(targets, weights, np.array([0, 1, 2, 2, 0]), categorical=True)
+    assert grouped.scored.tolist() == [1, 1, 0, 0, 0]
+    assert grouped.evidence == pytest.approx(2)
+    assert grouped.error(np.tile([0.5, 0, 0], (5, 1))) == pytest.approx(0.25)
