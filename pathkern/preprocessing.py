@@ -4,17 +4,23 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pathkern._data import series
 from pathkern._data.inputs import as_sequences
-from pathkern._data.parameters import is_auto, whole
-from pathkern._data.sequences import Sequences, note_width, require_alike
+from pathkern._data.layout import Layout
+from pathkern._data.parameters import choice, is_auto, whole
+from pathkern._data.sequences import Sequences, note_width
+from pathkern._data.statistics import ROUNDING
 from pathkern._data.types import Array
 from pathkern._schedule.memory import require_memory
 
 __all__ = ["Imputer", "Resampler", "ZNormalizer", "from_aeon"]
+
+# float32 has few bits to spare, so only its last two are taken for rounding errors.
+_SINGLE_ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
 def from_aeon(X: Any) -> list[Array]:
@@ -26,22 +32,74 @@ def from_aeon(X: Any) -> list[Array]:
     return [np.transpose(sequence) for sequence in X]
 
 
-class _Transformer(TransformerMixin, BaseEstimator):
+class _Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """It makes its own DataFrames, since scikit-learn's hold only tables of one width."""
+
     _allow_gaps = False
+    _output: str | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        note_width(self, self._pack(X))
+        """Remember the channels of X, to check new input against."""
+        data = self._pack(X)
+        self._learn(data)
+        self.layout_ = Layout.of(data)
+        note_width(self, data)
         return self
 
-    def transform(self, X: Any) -> Array | list[Array]:
-        X = np.asarray(X) if hasattr(X, "__array__") and not np.ma.isMA(X) else X
+    def transform(self, X: Any) -> Any:
+        """An array if the results have one length, and otherwise a list. See `set_output`."""
         X = list(X) if isinstance(X, Iterator) else X
-        data = self._apply(self._pack(X))
-        flat = data.channels == 1 and np.ndim(X[0]) == 1
+        data = self._pack(X)
+        if hasattr(self, "layout_"):
+            data = self.layout_.conformed(data, "X")
+        data = self._apply(data, X)
+        if (self._output or get_config()["transform_output"]) == "pandas":
+            return self._frame(data, X)
+        flat = data.channels == 1 and (np.ndim(X) < 3 if hasattr(X, "ndim") else np.ndim(X[0]) == 1)
         values = data.values[:, 0] if flat else data.values
         if data.ragged:
             return np.split(values, data.starts[1:-1])
         return values.reshape(len(data), -1, *values.shape[1:])
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """With "pandas", `transform` returns a DataFrame with a row for each sequence.
+
+        Sequences of one channel and one length have a column for each step. Others have a column
+        for each channel, with a Series in each cell.
+        """
+        if transform is not None:
+            self._output = choice("transform", transform, ("default", "pandas"))
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The columns of the DataFrame that `transform` makes of data like the fitted data."""
+        check_is_fitted(self, "layout_")
+        return self._column_names(self._table_width() or self.layout_.channels, input_features)
+
+    def _table_width(self) -> int | None:
+        """The length of the results, if the fitted data gives a plain table."""
+        return getattr(self, "n_features_in_", None) if self.layout_.channels == 1 else None
+
+    def _column_names(self, count: int, given: Any = None) -> Array:
+        names = getattr(self, "feature_names_in_", ()) if given is None else given
+        return np.array(names if len(names) == count else [f"x{i}" for i in range(count)], object)
+
+    def _frame(self, data: Sequences, X: Any) -> Any:
+        import pandas as pd
+
+        rows = X.index if isinstance(X, pd.DataFrame) and len(X) == len(data) else None
+        # Later steps of a pipeline must get the same form at every call, whatever the batch.
+        tabular = self._table_width() if hasattr(self, "layout_") else data.channels == 1
+        if tabular and not data.ragged:
+            table = data.values.reshape(len(data), -1)
+            return pd.DataFrame(table, rows, self._column_names(data.longest))
+        cells = np.empty((len(data), data.channels), object)
+        for i, channel in np.ndindex(cells.shape):
+            cells[i, channel] = pd.Series(data[i][:, channel])
+        return pd.DataFrame(cells, rows, self._column_names(data.channels))
+
+    def _learn(self, data: Sequences) -> None:
+        pass
 
     def _pack(self, X: Any) -> Sequences:
         data = as_sequences(X, allow_gaps=self._allow_gaps)
@@ -49,9 +107,12 @@ class _Transformer(TransformerMixin, BaseEstimator):
             raise ValueError(f"X holds symbols, but {type(self).__name__} takes numbers")
         return data
 
-    def _apply(self, data: Sequences) -> Sequences:
-        """New values: never the caller's own."""
+    def _apply(self, data: Sequences, X: Any) -> Sequences:
+        """The result for X, which `data` is the packed form of. It shares no memory with X."""
         raise NotImplementedError
+
+    def __sklearn_clone__(self) -> Self:
+        return super().__sklearn_clone__().set_output(transform=self._output)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -62,14 +123,18 @@ class _Transformer(TransformerMixin, BaseEstimator):
 
 
 class ZNormalizer(_Transformer):
-    """Gives each channel of each sequence mean 0 and deviation 1. A constant one becomes zeros.
+    """Gives each channel of each sequence mean 0 and deviation 1.
 
-    >>> ZNormalizer().fit_transform([[1, 3], [7, 7]]).tolist()
+    One that is constant, or differs only by rounding errors, becomes zeros.
+
+    >>> ZNormalizer().fit_transform([[1, 3], [0.3, 0.1 + 0.2]]).tolist()
     [[-1.0, 1.0], [0.0, 0.0]]
     """
 
-    def _apply(self, data: Sequences) -> Sequences:
-        return series.z_normalized(data)
+    def _apply(self, data: Sequences, X: Any) -> Sequences:
+        first = X.iloc[0] if hasattr(X, "iloc") else X if hasattr(X, "dtype") else X[0]
+        single = getattr(first, "dtype", None) == np.float32
+        return series.z_normalized(data, _SINGLE_ROUNDING if single else ROUNDING)
 
 
 class Imputer(_Transformer):
@@ -83,7 +148,7 @@ class Imputer(_Transformer):
 
     _allow_gaps = True
 
-    def _apply(self, data: Sequences) -> Sequences:
+    def _apply(self, data: Sequences, X: Any) -> Sequences:
         values = data.values.copy()
         gaps = np.logical_or.reduceat(np.isnan(values), data.starts[:-1])
         for i, channel in np.argwhere(gaps):
@@ -106,17 +171,15 @@ class Resampler(_Transformer):
     def __init__(self, length: int | str = "auto") -> None:
         self.length = length
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        data = self._pack(X)
+    def _learn(self, data: Sequences) -> None:
         auto = is_auto(self.length)
         self.length_ = series.median_length(data) if auto else whole("length", self.length, 1)
-        note_width(self, data)
-        self._like_ = data.first_step()
-        return self
 
-    def _apply(self, data: Sequences) -> Sequences:
+    def _table_width(self) -> int | None:
+        return self.length_ if self.layout_.channels == 1 else None
+
+    def _apply(self, data: Sequences, X: Any) -> Sequences:
         check_is_fitted(self, "length_")
-        require_alike(data, self._like_, "X", "the fitted data")
         size = 64 * len(data) * self.length_ * data.channels
         require_memory(size, f"Resampling to {self.length_:,} steps", "Choose a smaller length")
         return series.resampled(data, self.length_).take(slice(None))

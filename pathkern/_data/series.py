@@ -3,19 +3,30 @@
 import numpy as np
 
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import moments
+from pathkern._data.statistics import ROUNDING, moments, ordinary_range, without_jitter
 from pathkern._data.types import Array
 
 
-def z_normalized(data: Sequences) -> Sequences:
-    """Each channel of each sequence with mean 0 and deviation 1; a constant one becomes zeros."""
+def z_normalized(data: Sequences, rounding: float = ROUNDING) -> Sequences:
+    """Each channel of each sequence with mean 0 and deviation 1.
+
+    One that is constant, to within `rounding` of its size, becomes zeros.
+    """
     values = np.empty_like(data.values)
     for which, group in data.by_length():
-        mean, deviation = moments(group, axis=1)
+        mean, deviation = moments(group, axis=1, rounding=rounding)
         deviation = np.where(deviation > 0, deviation, np.inf)
         steps = data.step_indices(which) if data.ragged else slice(None)
         values[steps] = ((group / 2 - mean / 2) / deviation * 2).reshape(-1, data.channels)
+    values += 0.0  # turns -0.0 into 0.0
     return data.with_values(values)
+
+
+def cleaned(data: Sequences) -> Sequences:
+    """Data to learn a scale from: wild values clipped, and no rounding errors where flat."""
+    if data.alphabet is not None:
+        return data
+    return data.with_values(without_jitter(data.values.clip(*ordinary_range(data))))
 
 
 def standardized(data: Sequences, mean: Array, spread: Array) -> Sequences:

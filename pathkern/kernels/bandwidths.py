@@ -5,26 +5,35 @@ from typing import Any
 import numpy as np
 
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import positive_median, sample_steps, spreads
+from pathkern._data.statistics import centre_and_spread, moments, positive_median, sample_steps
 from pathkern._data.types import Array
 from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps
 
 
 def typical_cost(steps: Steps) -> float:
-    """The median non-zero value among a sample's steps."""
+    """The median of the non-zero sqrt(cost) between two steps of a sample."""
     everything = slice(None)
     costs = steps.matrix(everything, everything)
     return positive_median(np.sqrt(costs[np.tri(len(costs), k=-1, dtype=bool)]))
 
 
 def median_distance(data: Sequences, per_channel: bool, norm: int = 2) -> float | Array:
-    """The median non-zero distance between steps; or, for each channel, its share of that."""
+    """The median non-zero distance between steps.
+
+    With `per_channel`, each channel is measured in its own spread, and gets a width in its own
+    units. Wild values count in neither the spreads nor the distances.
+    """
     if data.alphabet is not None:
         return 1.0
-    scales = spreads(data.values)
+    scales = centre_and_spread(data)[1]
     unit = scales if per_channel else scales.max()
     x = sample_steps(data).values
+    if not per_channel:
+        # A channel that is constant in the sample may be vast. In its units, squares would be 0.
+        varying = moments(x)[1].max()
+        if 0 < varying < 1e-100 * unit:
+            x, unit = x - x[0], varying
     x = x / unit - x[0] / unit
     if norm == 1:
         from scipy.spatial.distance import pdist
