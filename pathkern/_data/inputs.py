@@ -1,97 +1,177 @@
-"""The one input policy: whatever a user passes becomes `Sequences`, or a clear error."""
+"""The one input policy: whatever a user passes becomes `Sequences`, or a clear error.
+
+Where a function takes `like`, the layout of the training data, its result conforms to that layout.
+"""
 
 import math
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from pathkern._data.sequences import Sequences
+from pathkern._data import frames
+from pathkern._data.errors import Message, Parameter, ParameterError
+from pathkern._data.layout import Layout, matching_order
+from pathkern._data.named import NamedArray, Names
+from pathkern._data.sequences import FEW_CHANNELS, Sequences
 from pathkern._data.types import Array
 
 _AEON_HINT = "If the layout is aeon's, (channels, length), use pathkern.preprocessing.from_aeon(X)"
 
 
-def as_sequences(X: Any, name: str = "X", allow_gaps: bool = False) -> Sequences:
+def as_sequences(
+    X: Any, name: str = "X", allow_gaps: bool = False, like: Layout | None = None
+) -> Sequences:
     """A collection of sequences. Trailing steps that are NaN in every channel are dropped."""
     if isinstance(X, Sequences):
-        return X
-    shape: Any = getattr(X, "shape", ())
-    if len(shape) == 3 and shape[2] > max(shape[1], 4):
-        warnings.warn(
-            f"{name} has shape {shape}, read as length {shape[1]} with {shape[2]} channels. "
-            f"{_AEON_HINT}; if this reading is right, pass list({name})",
-            stacklevel=4,
+        return X if like is None else like.conformed(X, name)
+    packed, is_oriented = pack(X, name, like)
+    is_table = getattr(X, "shape", ())[1:] == (1,) and packed.longest == 1
+    if is_table and any(len(str(symbol)) > 1 for symbol in packed.alphabet or ()):
+        raise ParameterError(
+            Parameter(name), " is a table of one text column: pass the column itself"
         )
-    packed = _pack(X, name)
-    if shape[1:] == (1,) and any(len(str(symbol)) > 1 for symbol in packed.alphabet or ()):
-        raise ValueError(f"{name} is a table of one text column: pass the column itself")
-    return _without_padding(packed, name + ": sequence {}", allow_gaps)
+    is_expected = like is not None and like.channels == packed.channels
+    if not (is_oriented or is_expected) and may_be_transposed(packed):
+        raise ParameterError(
+            Parameter(name),
+            f" has {packed.channels} channels, but a length of only {packed.longest}. "
+            f"{_AEON_HINT}. If it really has more channels than steps, use "
+            "pathkern.datasets.read_collection(X, layout='channels_last').X",
+        )
+    if like is not None:
+        packed = like.conformed(packed, name)
+    return _checked(packed, Parameter(name), allow_gaps)
+
+
+def may_be_transposed(data: Sequences) -> bool:
+    """Whether the sequences look like (channels, length), as aeon and sktime store them."""
+    return data.channels > max(data.longest, FEW_CHANNELS) and not data.ragged
 
 
 def as_sequence(s: Any, name: str) -> Sequences:
     """One sequence, as a collection of one."""
-    steps = _steps(s, name)
-    if not isinstance(steps, np.ndarray):
-        return _without_padding(_encode([steps]), name)
-    return _without_padding(Sequences(steps, np.array((0, len(steps)), dtype=np.int64)), name)
+    steps = _steps(s, Parameter(name))
+    if isinstance(steps, np.ndarray):
+        starts = np.array((0, len(steps)), dtype=np.int64)
+        packed = Sequences(steps, starts, names=_names_of(s) or Names())
+    else:
+        packed = _encode([steps])
+    return _checked(packed, Parameter(name), is_one=True)
 
 
-def as_vectors(X: Any, name: str = "X") -> Sequences:
+def as_vectors(X: Any, name: str = "X", like: Layout | None = None) -> Sequences:
     """A table with one vector a row. Series of one length count as vectors."""
-    if isinstance(X, Sequences) and X.longest == 1 and not X.ragged and X.alphabet is None:
-        return X
-    X = X if isinstance(X, Sequences) else _pack(X, name)
+    if not (isinstance(X, Sequences) and X.longest == 1 and not X.ragged and X.alphabet is None):
+        X = _to_vectors(X if isinstance(X, Sequences) else pack(X, name, like, True)[0], name)
+    return X if like is None else like.conformed(X, name)
+
+
+def _to_vectors(X: Sequences, name: str) -> Sequences:
     if X.alphabet is not None:
-        raise ValueError(f"{name} holds text, but this kernel compares vectors of numbers")
+        raise ParameterError(
+            Parameter(name), " holds text, but this kernel compares vectors of numbers"
+        )
     if X.ragged or X.longest == 0:
         row = int(np.argmax(X.lengths != X.lengths[0]))
-        raise ValueError(
-            f"{name}: row {row} has length {X.lengths[row]}, but this kernel needs rows of one "
+        raise ParameterError(
+            Parameter(name),
+            f": row {row} has length {X.lengths[row]}, but this kernel needs rows of one "
             f"positive length, and row 0 has {X.lengths[0]}. Use a sequence kernel, or "
-            "pathkern.preprocessing.Resampler"
+            "pathkern.preprocessing.Resampler",
         )
     table = X.values.reshape(len(X), -1)
     if not np.isfinite(table).all():
         row, column = np.argwhere(~np.isfinite(table))[0]
-        raise ValueError(
-            f"{name}: row {row} has {_spelled(table[row, column])} in column {column}. "
-            "Fill it first, as sklearn.impute.SimpleImputer does"
+        raise ParameterError(
+            Parameter(name),
+            f": row {row} has {_spelled(table[row, column])} in column {column}. "
+            "Fill it first, as sklearn.impute.SimpleImputer does",
         )
-    return Sequences.from_array(table[:, None, :])
+    names = Names(channels=X.names.channels or X.names.steps[: X.longest])
+    return Sequences.from_array(table[:, None, :]).with_names(names)
 
 
-def as_symbols(X: Any, name: str = "X") -> Sequences:
+def as_symbols(X: Any, name: str = "X", like: Layout | None = None) -> Sequences:
     """A list of single symbols. Numbers, and rows of numbers, can serve as symbols too."""
-    if isinstance(X, Sequences):
-        packed = X
+    if not isinstance(X, Sequences):
+        X = X if frames.is_frame(X) else _collection(X, name)
+        if frames.is_frame(X) or any(isinstance(x, list | np.ndarray) or _is_scalar(x) for x in X):
+            X = pack(X, name, like, True)[0]
+        else:
+            X = as_sequence(X, name).steps()
+    if X.alphabet is None:
+        return as_vectors(X, name, like)
+    if X.ragged or X.longest != 1:
+        raise ParameterError(
+            Parameter(name), " must hold single symbols; for sequences, use a sequence kernel"
+        )
+    return X if like is None else like.conformed(X, name)
+
+
+def pack(
+    X: Any, name: str, like: Layout | None = None, are_vectors: bool = False
+) -> tuple[Sequences, bool]:
+    """A collection with its padding and gaps, and whether its form says which axis is time."""
+    if frames.is_frame(X):
+        if frames.is_nested(X):
+            items = frames.nested_sequences(X, Parameter(name))
+            return pack(items, name)[0].with_names(Names(channels=frames.column_names(X))), True
+        if frames.is_indexed_by_time(X, Parameter(name)):
+            return frames.indexed_sequences(X, Parameter(name)), True
+        names: Names | None = Names(steps=frames.column_names(X))
+        if like is None or not like.has_names(frames.column_names(X)):
+            frames.require_one_sequence_a_row(X, Parameter(name), are_vectors)
     else:
-        X = _collection(X, name)
-        if not any(isinstance(x, list | np.ndarray) or _is_scalar(x) for x in X):
-            return as_sequence(X, name).steps()
-        packed = _pack(X, name)
-    if packed.alphabet is None:
-        return as_vectors(packed, name)
-    if packed.ragged or packed.longest != 1:
-        raise ValueError(f"{name} must hold single symbols; for sequences, use a sequence kernel")
-    return packed
-
-
-def _pack(X: Any, name: str) -> Sequences:
+        names = X.names if isinstance(X, NamedArray) else None
+    is_table = frames.is_frame(X)
     X = _collection(X, name)
     if isinstance(X, np.ndarray) and X.dtype.kind not in "OUST":
-        return _from_array(X, name)
+        return _from_array(X, name).with_names(names or Names()), names is not None
     if all(map(_is_scalar, X)):
         raise _one_sequence(name)
-    return _from_items([_steps(x, f"{name}: sequence {i}") for i, x in enumerate(X)], name)
+    argument = Parameter(name)
+    items = [_steps(x, (argument, f": sequence {i}")) for i, x in enumerate(X)]
+    if not is_table:
+        names = _align_names(X, items, name, like)
+    packed = _from_items(items, name)
+    frames.refuse_numerals(packed, argument, is_table)
+    return packed.with_names(names or Names()), names is not None
+
+
+def _names_of(s: Any) -> Names | None:
+    """The names that one sequence carries. None if nothing says that its channels are last."""
+    if type(s) is np.ndarray:
+        return None
+    if isinstance(s, NamedArray):
+        return s.names
+    columns = frames.column_names(s) if frames.is_frame(s) else ()
+    return Names(channels=columns) if columns else None
+
+
+def _align_names(X: Any, items: list[Any], name: str, like: Layout | None) -> Names | None:
+    """Put each item's channels in the order of the first that names them, and give those names."""
+    first: Names | None = None
+    for i, names in enumerate(map(_names_of, X)):
+        if names is None or names == first or not isinstance(items[i], np.ndarray):
+            continue
+        if first is None:
+            first, source = names, f"sequence {i}"
+            if not isinstance(X[i], NamedArray) and not (like and like.has_names(names.channels)):
+                frames.require_only_channels(names.channels, (Parameter(name), f": {source}"))
+        elif first.channels and names.channels:
+            place = (Parameter(name), f": sequence {i}")
+            items[i] = items[i][:, matching_order(first.channels, names.channels, place, source)]
+        elif first.steps:
+            first = Names()  # rows of different tables
+    return first
 
 
 def _collection(X: Any, name: str) -> Array | list[Any]:
     if isinstance(X, str | bytes):
         raise _one_sequence(name)
-    if hasattr(X, "toarray"):
+    if hasattr(X, "toarray") and not frames.is_frame(X):
         raise TypeError(f"{name} is sparse, but dense data is required: use {name}.toarray()")
     if hasattr(X, "__array__"):
         X = _unmasked(X)
@@ -130,14 +210,15 @@ def _from_array(X: Array, name: str) -> Sequences:
     return Sequences.from_array(X.reshape(*X.shape[:2], -1))
 
 
-def _real(array: Array, place: str) -> Array:
+def _real(array: Array, place: Message) -> Array:
     if array.dtype.kind == "c":
-        raise ValueError(
-            f"Complex data not supported: {place} holds complex numbers. "
-            "Give the real and imaginary parts as two channels"
+        raise ParameterError(
+            "Complex data not supported: ",
+            place,
+            " holds complex numbers. Give the real and imaginary parts as two channels",
         )
     if array.dtype.kind not in "fiub":
-        raise ValueError(f"{place} must hold real numbers or symbols, not {array.dtype}")
+        raise ParameterError(place, f" must hold real numbers or symbols, not {array.dtype}")
     array = np.asarray(array, dtype=np.float64, order="C")
     return array if array.flags.aligned else array.copy()
 
@@ -151,7 +232,7 @@ def _is_scalar(item: Any) -> bool:
     return isinstance(item, Number | np.bool_) or _is_missing(item)
 
 
-def _steps(s: Any, place: str) -> Array | str | list[Hashable]:
+def _steps(s: Any, place: Message) -> Array | str | list[Hashable]:
     """One sequence: an array (length, channels), a string, or a list of tokens."""
     if type(s) is not np.ndarray:
         if isinstance(s, str | bytes):
@@ -159,7 +240,7 @@ def _steps(s: Any, place: str) -> Array | str | list[Hashable]:
         if hasattr(s, "__array__"):
             s = _unmasked(s)
         elif isinstance(s, Mapping | Set) or not isinstance(s, Iterable):
-            raise ValueError(f"{place} must be an array, a list or a string, not {s!r:.40}")
+            raise ParameterError(place, f" must be an array, a list or a string, not {s!r:.40}")
         else:
             s = _from_list(list(s), place)
     if isinstance(s, np.ndarray) and s.dtype.kind in "OUST" and s.ndim:
@@ -170,11 +251,11 @@ def _steps(s: Any, place: str) -> Array | str | list[Hashable]:
     if s.ndim == 1:
         return s[:, None]
     if s.ndim != 2 or s.shape[1] == 0:
-        raise ValueError(f"{place} must be (length,) or (length, channels), not {s.shape}")
+        raise ParameterError(place, f" must be (length,) or (length, channels), not {s.shape}")
     return s
 
 
-def _from_list(items: list[Any], place: str) -> Array | list[Hashable]:
+def _from_list(items: list[Any], place: Message) -> Array | list[Hashable]:
     if not items or not isinstance(items[0], str):
         try:
             array = np.array(items)
@@ -188,8 +269,8 @@ def _from_list(items: list[Any], place: str) -> Array | list[Hashable]:
     if all(isinstance(x, list | np.ndarray) and all(map(_is_scalar, x)) for x in items):
         for step, x in enumerate(items):
             if len(x) != len(items[0]):
-                raise ValueError(
-                    f"{place} has {len(x)} channels at step {step}, but {len(items[0])} at step 0"
+                raise ParameterError(
+                    place, f" has {len(x)} channels at step {step}, but {len(items[0])} at step 0"
                 )
         return np.array([_from_list(list(x), place) for x in items])
     while _is_missing(items[-1]):
@@ -201,12 +282,14 @@ def _from_list(items: list[Any], place: str) -> Array | list[Hashable]:
             hash(token)
         except TypeError:
             raise TypeError(
-                f"{place}, step {step}: the argument must be a string, a number or another "
-                f"hashable token, not {type(token).__name__}"
+                f"{ParameterError(place)}, step {step}: the argument must be a string, a number "
+                f"or another hashable token, not {type(token).__name__}"
             ) from None
     for step, token in enumerate(items):
         if _is_scalar(token):
-            raise ValueError(f"{place} mixes symbols with numbers or gaps: step {step} is {token}")
+            raise ParameterError(
+                place, f" mixes symbols with numbers or gaps: step {step} is {token}"
+            )
     return items
 
 
@@ -221,8 +304,9 @@ def _from_items(items: list[Any], name: str) -> Sequences:
             hint = (
                 "Symbols cannot mix with numbers" if "symbols" in (kind, kinds[0]) else _AEON_HINT
             )
-            raise ValueError(
-                f"{name}: sequence {i} has {kind}, but sequence {filled[0]} has {kinds[0]}. {hint}"
+            raise ParameterError(
+                Parameter(name),
+                f": sequence {i} has {kind}, but sequence {filled[0]} has {kinds[0]}. {hint}",
             )
     if kinds[0] == "symbols":
         return _encode(items)
@@ -243,27 +327,30 @@ def _encode(items: list[Any]) -> Sequences:
     return Sequences.from_lengths(codes[:, None], [*map(len, items)], alphabet)
 
 
-def _without_padding(packed: Sequences, place: str, allow_gaps: bool = False) -> Sequences:
-    values = packed.values
-    finite = np.isfinite(values)
+def _checked(
+    packed: Sequences, argument: Parameter, allow_gaps: bool = False, is_one: bool = False
+) -> Sequences:
+    """Without padding, and with no empty sequence, infinite value or unwanted gap."""
+
+    def place(i: int) -> Message:
+        return argument if is_one else (argument, f": sequence {i}")
+
+    finite = np.isfinite(packed.values)
     if np.count_nonzero(finite) < finite.size:
-        observed = np.concatenate([[-1], np.flatnonzero(~np.isnan(values).all(axis=1))])
-        last = observed[np.searchsorted(observed, packed.starts[1:]) - 1]
-        lengths = np.maximum(last + 1 - packed.starts[:-1], 0)
-        kept = np.arange(len(values)) <= np.repeat(last, packed.lengths)
-        packed = Sequences.from_lengths(values[kept], lengths)
-        bad = np.isinf(packed.values) if allow_gaps else ~finite[kept]
+        packed = packed.without_padding()
+        bad = np.isinf(packed.values) if allow_gaps else ~np.isfinite(packed.values)
         if bad.any():
             step, channel = np.argwhere(bad)[0]
             i, position = packed.locate(step)
-            raise ValueError(
-                f"{place.format(i)} has {_spelled(packed.values[step, channel])} at step "
+            raise ParameterError(
+                place(i),
+                f" has {_spelled(packed.values[step, channel])} at step "
                 f"{position}{f', channel {channel}' * (packed.channels > 1)}. Only "
                 "trailing NaN is padding; mark gaps as NaN and fill them with "
-                "pathkern.preprocessing.Imputer (--impute on the command line)"
+                "pathkern.preprocessing.Imputer (--impute on the command line)",
             )
     if len(packed.values) == 0 or (len(packed) > 1 and not packed.lengths.all()):
-        raise ValueError(f"{place.format(np.argmin(packed.lengths))} is empty, or only NaN")
+        raise ParameterError(place(int(np.argmin(packed.lengths))), " is empty, or only NaN")
     return packed
 
 

@@ -1,13 +1,18 @@
 """A collection in the one form that the engine works on."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from pathkern._data.named import Names, named
 from pathkern._data.types import Array, Indices
+
+# Up to this many channels, a sequence with fewer steps than channels is short, not transposed.
+FEW_CHANNELS = 4
 
 
 @dataclass(eq=False, repr=False)
@@ -21,6 +26,8 @@ class Sequences:
     alphabet: tuple[Hashable, ...] | None = None
     own_values: dict[Hashable, Array] = field(default_factory=dict)
     """Each sequence against itself, by the settings used, so that normalising repeats nothing."""
+    names: Names = Names()  # noqa: RUF009 (a tuple)
+    """Of the steps or the channels, if the input had any."""
 
     @classmethod
     def from_lengths(
@@ -82,6 +89,32 @@ class Sequences:
         """The same lengths, holding other numbers."""
         return Sequences(values, self.starts)
 
+    def with_names(self, names: Names) -> "Sequences":
+        return self if names == self.names else replace(self, names=names)
+
+    def without_padding(self) -> "Sequences":
+        """Without the trailing steps that are NaN in every channel. A sequence may become empty."""
+        if self.lengths.all() and not np.isnan(self.values[self.starts[1:] - 1]).all(axis=1).any():
+            return self
+        observed = np.concatenate([[-1], np.flatnonzero(~np.isnan(self.values).all(axis=1))])
+        last = observed[np.searchsorted(observed, self.starts[1:]) - 1]
+        kept = np.arange(len(self.values)) <= np.repeat(last, self.lengths)
+        lengths = np.maximum(last + 1 - self.starts[:-1], 0)
+        return Sequences.from_lengths(self.values[kept], lengths).with_names(self.names)
+
+    def unpacked(self, flat: bool = True) -> Array | list[Array]:
+        """Numbers as users hold them: one array if the lengths agree, else a list of arrays.
+
+        With `flat`, a single channel has no axis. The arrays carry the names, and are accepted as
+        input even if they have more channels than steps.
+        """
+        values = self.values[:, 0] if flat and self.channels == 1 else self.values
+        is_plain = self.names == Names() and self.channels <= max(self.lengths.min(), FEW_CHANNELS)
+        names = None if is_plain else self.names
+        if self.ragged:
+            return [named(values[a:b], names) for a, b in pairwise(self.starts.tolist())]
+        return named(values.reshape(len(self), -1, *values.shape[1:]), names)
+
     def step_indices(self, indices: Indices) -> Indices:
         """Where the steps of these sequences lie in `values`."""
         lengths = self.lengths[indices]
@@ -97,7 +130,7 @@ class Sequences:
             values = self.values.reshape(len(self), -1)[chosen].reshape(-1, self.channels)
         part = Sequences.from_lengths(values, self.lengths[chosen], self.alphabet)
         part.own_values = {key: own[chosen] for key, own in self.own_values.items()}
-        return part
+        return part.with_names(self.names)
 
     def steps(self) -> "Sequences":
         """Every step as a sequence of its own."""
@@ -152,6 +185,11 @@ class Sequences:
 def require_alike(a: Sequences, b: Sequences, a_name: str, b_name: str) -> None:
     if a.channels != b.channels or (a.alphabet is None) != (b.alphabet is None):
         raise ValueError(f"{a_name} holds {a.contents}, but {b_name} holds {b.contents}")
+    if a.names.channels and b.names.channels and a.names != b.names:
+        raise ValueError(
+            f"{a_name} has the channels {list(a.names.channels)}, "
+            f"but {b_name} has {list(b.names.channels)}"
+        )
 
 
 def in_one_alphabet(a: Sequences, b: Sequences) -> tuple[Sequences, Sequences]:
@@ -168,7 +206,10 @@ def concatenated(a: Sequences, b: Sequences) -> Sequences:
 
 
 def note_width(estimator: Any, data: Sequences) -> None:
-    """scikit-learn's `n_features_in_`, for data that has one width."""
+    """scikit-learn's `n_features_in_`, for data of one width, and `feature_names_in_`."""
     vars(estimator).pop("n_features_in_", None)
+    vars(estimator).pop("feature_names_in_", None)
+    if names := data.names.steps or data.names.channels:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
     if not data.ragged:
         estimator.n_features_in_ = data.longest if data.longest > 1 else data.channels

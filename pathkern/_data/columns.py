@@ -1,0 +1,177 @@
+"""What suggests that a column is not data: its name, or the pattern of its values.
+
+The readers and the estimators share these hints, so that a table and a DataFrame fare alike.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from pathkern._data.types import Array
+
+Role = Literal["label", "id", "group", "row", "time", "symbols"]
+
+# Things of which each usually is one sequence, and things that usually own several.
+_CASES = "case instance item recording record sample series trial segment window run episode"
+_OWNERS = "subject subj patient participant user person session animal device site"
+_CYCLES = "month day weekday week hour minute second"
+_SPANS = f"{_CYCLES} year sec ms frame epoch tick cycle visit"
+_CLOCKS = "t time timestamp timestep timepoint step date datetime ts ds elapsed clock"
+_WORDS: dict[Role, str] = {
+    "label": "label class classe classlabel classval target category",
+    "id": f"{_CASES} id name file filename uuid pid sid seqid sequenceid uniqueid",
+    "group": _OWNERS,
+    "row": "index idx row rowid rownumber unnamed0 counter",
+    "time": f"{_CLOCKS} {_SPANS} timems",
+    "symbols": "sequence seq",
+}
+_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
+_ID_WORDS = frozenset({"id", "ids", "uuid", "idx", "no", "nr", "num", "number", "code", "name"})
+_STEP_STEMS = frozenset(f"{_CLOCKS} {_SPANS} h lag".split())
+_CHANNEL_STEMS = frozenset({"c", "ch", "chan", "channel", "dim", "var", "sensor", "lead", "axis"})
+
+# Fewer values than this fall into a pattern by chance too often for it to be a hint.
+ENOUGH_ROWS = 9
+
+
+def name_key(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def role_of(name: str) -> Role | None:
+    """What a name says that its column is for.
+
+    >>> [role_of(name) for name in ("PatientID", "record_no", "Time (s)", "time_3", "valid")]
+    ['group', 'id', 'time', None, None]
+    """
+    key = name_key(name)
+    if role := _ROLES.get(key) or _ROLES.get(key.removesuffix("s") if len(key) > 3 else ""):
+        return role
+    if key[-1:].isdigit():  # one of a run of steps or channels
+        return None
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    if key.endswith("id") and key[:-2] in _ROLES:
+        words = [key[:-2], "id"]
+    if len(words) < 2:
+        return None
+    first = _ROLES.get(words[0])
+    if words[-1] in _ID_WORDS and first:
+        return "id" if first == "symbols" else first
+    if "id" in (words[0], words[-1]):
+        return "group" if _ROLES.get(words[-1]) == "group" else "id"
+    return "time" if words[0] in ("time", "timestamp", "date", "datetime", "elapsed") else None
+
+
+def is_cyclic(name: str) -> bool:
+    """Whether times of this name start again, as hours and months do."""
+    return name_key(name).removesuffix("s") in _CYCLES.split()
+
+
+def stem(name: str) -> str | None:
+    """The letters of a numbered name, such as "t" of "T_12"; None if it has no number."""
+    return re.sub(r"[\W\d_]", "", name.lower()) if re.search(r"\d", name) else None
+
+
+def numbered_as(names: Sequence[str]) -> Literal["steps", "channels", "other"] | None:
+    """What most of these names count, such as t0, t1, ... or ch0, ch1, ...; None if nothing."""
+    stems = Counter(letters for letters in map(stem, names) if letters is not None)
+    letters, count = (stems.most_common(1) or [("", 0)])[0]
+    if count < 2 or 2 * stems.total() < len(names):
+        return None
+    if letters in _STEP_STEMS:
+        return "steps"
+    return "channels" if letters in _CHANNEL_STEMS else "other"
+
+
+def odd_names(names: Sequence[str]) -> list[int]:
+    """The columns without a number in a table of numbered steps, such as age in age,t0,t1,..."""
+    odd = [i for i, name in enumerate(names) if stem(name) is None]
+    # Tables of features have runs like s1 to s6 too, but those make up less of the table.
+    return odd if numbered_as(names) == "steps" or 4 * len(odd) <= len(names) else []
+
+
+def are_whole(values: Array) -> bool:
+    return bool((values == np.floor(values)).all())
+
+
+def counts_rows(values: Array) -> bool:
+    """Whether whole numbers rise on every row, as even a filtered index does."""
+    rises = np.diff(values)
+    if not (len(rises) and values[0] >= 0 and are_whole(values)):
+        return False
+    return bool((rises == 1).all() or (len(rises) >= ENOUGH_ROWS and (rises > 0).all()))
+
+
+def counts_steps(values: Array) -> bool:
+    """Whether values rise evenly and start again, as the times of a table of steps do."""
+    rises = np.diff(values)
+    if len(rises) < 4 or not 0 < rises[0] < np.inf or not np.isclose(rises[0], rises[1]):
+        return False
+    restarts = values[1:] == values[0]
+    return bool(restarts.any() and (restarts | np.isclose(rises, rises[0])).all())
+
+
+def pattern_hints(columns: Sequence[int], values: Callable[[int], Array]) -> dict[int, str]:
+    """The outer columns of a table of sequences whose values are those of an id or a counter.
+
+    A pattern is no hint if the middle column has it too: the data is then of that kind.
+    """
+
+    def hint(column: int) -> str | None:
+        cells = values(column)
+        if counts_steps(cells):
+            return "counts up and starts again"
+        if len(cells) < 4 or not are_whole(cells):
+            return None
+        if counts_rows(cells):
+            return "counts the rows"
+        is_key = len(cells) >= ENOUGH_ROWS and len(np.unique(cells)) == len(cells)
+        # Further in, a whole-numbered measurement is likelier than an id, unless it has no holes.
+        may_be_id = column == columns[0] or np.ptp(cells) < 2 * len(cells)
+        if is_key and may_be_id and not are_whole(np.nan_to_num(values(middle))):
+            return "looks like an index"
+        return None
+
+    if len(columns) < 2:
+        return {}
+    middle = columns[-1 if len(columns) < 5 else len(columns) // 2]
+    outer = [column for column in (*columns[:3], *columns[-2:]) if column != middle]
+    hints = {column: reason for column in dict.fromkeys(outer) if (reason := hint(column))}
+    usual = hint(middle) if hints else None
+    return {column: reason for column, reason in hints.items() if reason != usual}
+
+
+def constant_columns(values: Array, starts: Array) -> list[int]:
+    """The channels that never change within a sequence, but differ between sequences."""
+    if len(values) == len(starts) - 1:
+        return []
+    lowest, highest = (extreme.reduceat(values, starts[:-1]) for extreme in (np.fmin, np.fmax))
+    differs = np.fmin.reduce(lowest) < np.fmax.reduce(highest)
+    return np.flatnonzero(differs & ~(lowest < highest).any(axis=0)).tolist()
+
+
+def may_have_wrapped(times: Array, starts: Array, cyclic: bool = False) -> bool:
+    """Whether times, in the order of their rows, fall back only as a clock does at midnight.
+
+    Sorting such times would move the end of a sequence to its start. Shuffled rows fall often, and
+    by any amount; a clock falls seldom, and by most of its range.
+    """
+    inside = np.ones(len(times) - 1, dtype=bool)
+    inside[starts[1:-1] - 1] = False
+    falls = np.flatnonzero(inside & (times[1:] < times[:-1]))
+    if not len(falls):
+        return False
+    owners = np.searchsorted(starts, falls, side="right") - 1
+    spans = np.maximum.reduceat(times, starts[:-1]) - np.minimum.reduceat(times, starts[:-1])
+    drops = times[falls] - times[falls + 1]
+    rows_a_fall = np.diff(starts)[np.unique(owners)].sum() / len(falls)
+    if rows_a_fall < 3 or (drops <= spans[owners] / 2).any():
+        return False
+    # A short sequence such as 22, 23, 0, 1 gives itself away by the hole in its sorted times.
+    rises = np.diff(times)[inside & (times[1:] > times[:-1])]
+    has_hole = len(rises) > 0 and (drops > 1.5 * rows_a_fall * np.median(rises)).any()
+    return bool(cyclic or has_hole or rows_a_fall >= ENOUGH_ROWS - 1)
