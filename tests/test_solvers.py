@@ -6,7 +6,7 @@ import reference_ridge
 from numpy.testing import assert_allclose
 
 from pathkern._schedule.tiles import Workers
-from pathkern.estimators.solvers import dual, linalg, primal
+from pathkern.estimators.solvers import dual, iterative, linalg, primal, subspace
 from pathkern.estimators.solvers.dual import solve_dual
 from pathkern.estimators.solvers.primal import solve_primal
 from pathkern.estimators.solvers.problem import Problem
@@ -92,3 +92,60 @@ def test_a_class_is_scored_only_if_it_occurs_in_another_group():
     assert grouped.scored.tolist() == [1, 1, 0, 0, 0]
     assert grouped.evidence == pytest.approx(2)
     assert grouped.error(np.tile([0.5, 0, 0], (5, 1))) == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("second_examples", [0, 1, 200])
+def test_tiny_classes_get_a_penalty_that_fits_them(rng, second_examples):
+    labels = np.r_[np.arange(200), np.arange(second_examples)]
+    X = rng.normal(size=(200, 300))[labels] + rng.normal(size=(len(labels), 300))
+    problem = Problem(np.eye(200)[labels], np.ones(len(labels)), categorical=True)
+    assert solve_dual(X @ X.T, problem).penalty < X.var(axis=0).sum()
+
+
+def decaying(rng, samples, features, targets):
+    X = rng.normal(size=(samples, features)) / np.sqrt(np.arange(1, features + 1)) + 5
+    return X, X[:, :20] @ rng.normal(size=(20, targets)) + rng.normal(size=(samples, targets)) / 2
+
+
+@pytest.mark.parametrize(("targets", "room", "bits"), [(1, 99, 16), (7, 28, 8)])
+def test_iteration_reaches_the_exact_solution(rng, monkeypatch, targets, room, bits):
+    X, Y = decaying(rng, 900, 1100, targets)
+    monkeypatch.setattr(iterative, "_PRECONDITIONING_BLOCKS", 1)
+    monkeypatch.setattr(iterative, "TABLE_BYTES", X.size * (8 if bits == 16 else 1))
+    monkeypatch.setattr(subspace, "room_for", lambda _: room)
+    groups, weights = np.arange(900) // 9, rng.uniform(0.5, 2, 900)
+    problem = Problem(Y, weights, groups)
+    solution, how = iterative.solve_iteratively(X.__getitem__, 1100, problem)
+    assert how[:3] == (1100, bits, 180)
+    exact = reference_ridge.fit(X, Y, weights, solution.penalty).predict(X).reshape(Y.shape)
+    assert (X @ solution.coefficients + solution.intercept - exact).std() < 0.02 * Y.std(0).mean()
+
+    held = ~np.isnan(solution.left_out[:, 0])
+    assert not set(groups[held]) & set(groups[~held])
+    blind = reference_ridge.fit(X[~held], Y[~held], weights[~held], solution.penalty)
+    misses = blind.predict(X[held]).reshape(-1, targets) - solution.left_out[held]
+    assert misses.std() < 0.02 * Y.std(0).mean()
+    assert 0.3 < solution.penalty / solve_dual(X @ X.T, problem).penalty < 3.3
+
+    threaded, _ = iterative.solve_iteratively(X.__getitem__, 1100, problem, Workers(2))
+    assert (threaded.coefficients == solution.coefficients).all()
+
+
+def test_screening_keeps_the_features_that_matter(rng, monkeypatch):
+    X = rng.normal(size=(600, 400))
+    monkeypatch.setattr(iterative, "TABLE_BYTES", 600 * 200)
+    monkeypatch.setattr(iterative, "_LEAST_FEATURES", 1)
+    problem = Problem(X[:, -5:].sum(axis=1, keepdims=True), np.ones(600))
+    solution, how = iterative.solve_iteratively(X.__getitem__, 400, problem)
+    assert how.features == 200
+    assert_allclose(solution.coefficients[:, 0], np.arange(400) >= 395, atol=0.01)
+
+
+@pytest.mark.parametrize("penalty", [None, 2.0])
+def test_iteration_on_constant_features_or_targets(rng, penalty):
+    noise = rng.normal(size=(50, 3))
+    for X, Y in ((np.ones((50, 3)), noise), (noise, np.ones((50, 2)))):
+        problem = Problem(Y, np.ones(50), penalty=penalty)
+        solution, _ = iterative.solve_iteratively(X.__getitem__, 3, problem)
+        assert_allclose(solution.coefficients, 0, atol=1e-12)
+        assert_allclose(solution.intercept, Y.mean(axis=0))

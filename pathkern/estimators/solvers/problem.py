@@ -11,6 +11,7 @@ from pathkern._data.types import Array, Indices
 RELATIVE_PENALTIES = np.logspace(3, -7, 21)
 """In units of the mean squared distance from the centre, in feature space."""
 _LEAST_UNVERIFIED_PENALTY = 1e-3  # the usual choice of leave-one-out, where it has the samples
+_FITTED_SHARE = 3  # suits 1 to 10 examples a class on the UCR sets, with and without label noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +57,19 @@ class Problem:
         return [run.reshape(-1, sizes[run[0]]) for run in runs]
 
     @cached_property
-    def scored(self) -> Array:
-        """Whether each sample can be predicted once left out: its class must occur elsewhere."""
+    def _examples(self) -> Array:
+        """For each sample, the number of groups in which its class occurs."""
         if not self.categorical:
-            return np.ones(len(self), bool)
+            return np.full(len(self), np.inf)
         rows, classes = np.nonzero(self.targets)
         width = self.targets.shape[1]
         pairs = np.unique(self.group_codes[rows] * width + classes)
-        return np.bincount(pairs % width, minlength=width)[self.targets.argmax(axis=1)] > 1
+        return np.bincount(pairs % width, minlength=width)[self.targets.argmax(axis=1)]
+
+    @cached_property
+    def scored(self) -> Array:
+        """Whether each sample can be predicted once left out: its class must occur elsewhere."""
+        return self._examples > 1
 
     @cached_property
     def evidence(self) -> float:
@@ -99,12 +105,17 @@ class Problem:
     def loss(self, left_out: Array, fitted: Array, rows: Indices | slice = slice(None)) -> Array:
         """What the penalty minimises, from residuals of shape (..., rows, targets).
 
-        A class that is absent once left out is always missed, and most cheaply by a model that
-        predicts nothing. So its samples count with their residuals in the fit to all the data.
+        Leaving out the only example of a class, or one of two, poses a far harder problem than
+        the real one, and its least error lies with a model that predicts nothing. So the samples
+        of a class with c examples count by 3 / c² with their residuals in the fit to all the data.
         """
-        scored = self.scored[rows]
-        residuals = left_out if scored.all() else np.where(scored[:, None], left_out, fitted)
-        return np.einsum("...nt,...nt->...n", residuals, residuals) @ self.shares[rows]
+        trust = np.maximum(1 - _FITTED_SHARE / self._examples[rows] ** 2, 0)
+        shares = self.shares[rows]
+        return _squares(left_out) @ (shares * trust) + _squares(fitted) @ (shares * (1 - trust))
+
+
+def _squares(residuals: Array) -> Array:
+    return np.einsum("...nt,...nt->...n", residuals, residuals)
 
 
 class Solution(NamedTuple):
