@@ -9,8 +9,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pathkern._data import series
+from pathkern._data.frames import is_frame
 from pathkern._data.inputs import as_sequences
 from pathkern._data.layout import Layout
+from pathkern._data.named import Names, named
 from pathkern._data.parameters import choice, is_auto, whole
 from pathkern._data.sequences import Sequences, note_width
 from pathkern._data.statistics import ROUNDING
@@ -29,7 +31,9 @@ def from_aeon(X: Any) -> list[Array]:
     >>> from_aeon(np.zeros((10, 3, 50)))[0].shape
     (50, 3)
     """
-    return [np.transpose(sequence) for sequence in X]
+    if is_frame(X):  # these say for themselves which way time runs
+        return list(as_sequences(X, allow_gaps=True).unpacked(flat=False))
+    return [named(np.transpose(sequence), Names()) for sequence in X]
 
 
 class _Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -49,17 +53,10 @@ class _Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     def transform(self, X: Any) -> Any:
         """An array if the results have one length, and otherwise a list. See `set_output`."""
         X = list(X) if isinstance(X, Iterator) else X
-        data = self._pack(X)
-        if hasattr(self, "layout_"):
-            data = self.layout_.conformed(data, "X")
-        data = self._apply(data, X)
+        data = self._apply(self._pack(X, getattr(self, "layout_", None)), X)
         if (self._output or get_config()["transform_output"]) == "pandas":
             return self._frame(data, X)
-        flat = data.channels == 1 and (np.ndim(X) < 3 if hasattr(X, "ndim") else np.ndim(X[0]) == 1)
-        values = data.values[:, 0] if flat else data.values
-        if data.ragged:
-            return np.split(values, data.starts[1:-1])
-        return values.reshape(len(data), -1, *values.shape[1:])
+        return data.unpacked(flat=np.ndim(X) < 3 if hasattr(X, "shape") else np.ndim(X[0]) == 1)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """With "pandas", `transform` returns a DataFrame with a row for each sequence.
@@ -81,7 +78,9 @@ class _Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         return getattr(self, "n_features_in_", None) if self.layout_.channels == 1 else None
 
     def _column_names(self, count: int, given: Any = None) -> Array:
-        names = getattr(self, "feature_names_in_", ()) if given is None else given
+        names = (
+            given if given is not None and len(given) else getattr(self, "feature_names_in_", ())
+        )
         return np.array(names if len(names) == count else [f"x{i}" for i in range(count)], object)
 
     def _frame(self, data: Sequences, X: Any) -> Any:
@@ -92,17 +91,17 @@ class _Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         tabular = self._table_width() if hasattr(self, "layout_") else data.channels == 1
         if tabular and not data.ragged:
             table = data.values.reshape(len(data), -1)
-            return pd.DataFrame(table, rows, self._column_names(data.longest))
+            return pd.DataFrame(table, rows, self._column_names(data.longest, data.names.steps))
         cells = np.empty((len(data), data.channels), object)
         for i, channel in np.ndindex(cells.shape):
             cells[i, channel] = pd.Series(data[i][:, channel])
-        return pd.DataFrame(cells, rows, self._column_names(data.channels))
+        return pd.DataFrame(cells, rows, self._column_names(data.channels, data.names.channels))
 
     def _learn(self, data: Sequences) -> None:
         pass
 
-    def _pack(self, X: Any) -> Sequences:
-        data = as_sequences(X, allow_gaps=self._allow_gaps)
+    def _pack(self, X: Any, like: Layout | None = None) -> Sequences:
+        data = as_sequences(X, allow_gaps=self._allow_gaps, like=like)
         if data.alphabet is not None:
             raise ValueError(f"X holds symbols, but {type(self).__name__} takes numbers")
         return data
@@ -132,9 +131,9 @@ class ZNormalizer(_Transformer):
     """
 
     def _apply(self, data: Sequences, X: Any) -> Sequences:
-        first = X.iloc[0] if hasattr(X, "iloc") else X if hasattr(X, "dtype") else X[0]
-        single = getattr(first, "dtype", None) == np.float32
-        return series.z_normalized(data, _SINGLE_ROUNDING if single else ROUNDING)
+        single = np.asarray(X.iloc[0] if hasattr(X, "iloc") else X[0]).dtype == np.float32
+        rounding = _SINGLE_ROUNDING if single else ROUNDING
+        return series.z_normalized(data, rounding).with_names(data.names)
 
 
 class Imputer(_Transformer):
@@ -158,7 +157,7 @@ class Imputer(_Transformer):
                 raise ValueError(f"X: sequence {i} has no value at all in channel {channel}")
             known = np.flatnonzero(~missing)
             signal[missing] = 2 * np.interp(np.flatnonzero(missing), known, signal[known] / 2)
-        return data.with_values(values)
+        return data.with_values(values).with_names(data.names)
 
 
 class Resampler(_Transformer):
@@ -182,7 +181,8 @@ class Resampler(_Transformer):
         check_is_fitted(self, "length_")
         size = 64 * len(data) * self.length_ * data.channels
         require_memory(size, f"Resampling to {self.length_:,} steps", "Choose a smaller length")
-        return series.resampled(data, self.length_).take(slice(None))
+        result = series.resampled(data, self.length_).take(slice(None))
+        return result.with_names(Names(channels=data.names.channels))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

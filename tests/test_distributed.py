@@ -2,10 +2,12 @@ import os
 import signal
 import time
 
+import joblib
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
+from pathkern._schedule.tiles import Workers
 
 dask_distributed = pytest.importorskip("dask.distributed")
 
@@ -51,3 +53,13 @@ def test_a_cluster_of_mixed_workers_survives_losing_one(walks):
         os.kill(pid, signal.SIGKILL)
         gram = future.result(timeout=600)
     assert_allclose(gram, kernel(X), rtol=1e-11)
+
+
+def test_a_task_under_dask_takes_one_thread():
+    options = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask_distributed.Client(processes=False, n_workers=1, threads_per_worker=3, **options),
+        joblib.parallel_backend("dask"),
+    ):
+        threads = joblib.Parallel()(joblib.delayed(Workers.of)(None) for _ in range(2))
+    assert [workers.threads for workers in threads] == [1, 1]

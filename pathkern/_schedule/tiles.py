@@ -44,9 +44,8 @@ class Workers(NamedTuple):
     @classmethod
     def of(cls, n_jobs: Any, progress: Any = False, device: Any = "cpu") -> "Workers":
         """`n_jobs` means what it does in scikit-learn."""
-        if n_jobs is None:  # one, unless a joblib context says otherwise
-            joblib = sys.modules.get("joblib")
-            n_jobs = joblib.effective_n_jobs(None) if joblib else 1
+        if n_jobs is None:
+            n_jobs = _default_threads()
         if not isinstance(n_jobs, int | Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
         threads = int(n_jobs)
@@ -88,6 +87,22 @@ class Workers(NamedTuple):
                         future.result()
                 finally:
                     cancelled.set()
+
+
+def _default_threads() -> int:
+    """One, unless a joblib context gives a number for this machine.
+
+    The number of a cluster's back end, such as Dask's, counts the cores of the whole cluster.
+    """
+    parallel = sys.modules.get("joblib.parallel")
+    if parallel is None:
+        return 1
+    backend, n_jobs = parallel.get_active_backend()
+    if n_jobs is None or n_jobs == 1:
+        return 1
+    local = (parallel.BACKENDS.get(name) for name in ("threading", "loky", "multiprocessing"))
+    is_local = isinstance(backend, tuple(filter(None, local)))
+    return backend.effective_n_jobs(n_jobs) if is_local else 1
 
 
 @contextmanager
