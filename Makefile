@@ -18,6 +18,7 @@ lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint pathkern/_core/*.pxi
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy pathkern
 
 # The tests on a core with bounds checks, AddressSanitizer and UBSan. It needs GCC on Linux.

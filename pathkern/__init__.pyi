@@ -27,9 +27,12 @@ from .kernels import ModifiedChebyshevKernel as ModifiedChebyshevKernel
 from .kernels import PathKernel as PathKernel
 from .kernels import PolynomialKernel as PolynomialKernel
 from .kernels import ProductChebyshevKernel as ProductChebyshevKernel
+from .kernels import ProductKernel as ProductKernel
+from .kernels import ScaledKernel as ScaledKernel
 from .kernels import SecondKindChebyshevKernel as SecondKindChebyshevKernel
 from .kernels import SequenceKernel as SequenceKernel
 from .kernels import SubstitutionKernel as SubstitutionKernel
+from .kernels import SumKernel as SumKernel
 from .kernels import VectorKernel as VectorKernel
 from .kernels import WaveletKernel as WaveletKernel
 from .kernels import WindowPathKernel as WindowPathKernel

@@ -9,8 +9,10 @@ import numpy as np
 from pathkern._data.parameters import whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
-from pathkern._schedule.tiles import blocks
+from pathkern._schedule.tiles import Workers, blocks
 from pathkern.kernels import Kernel
+from pathkern.kernels.base import RunSettings
+from pathkern.kernels.fitted import FittedKernel
 from pathkern.kernels.registry import as_kernel
 
 try:
@@ -32,10 +34,14 @@ def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None 
     >>> gram("path", ["ANNA", "BANANA"]).compute().shape
     (2, 2)
     """
-    fitted = kernel if isinstance(kernel, Kernel) and hasattr(kernel, "X_fit_") else None
-    kernel = fitted or as_kernel(kernel)
-    a, b = kernel._operands(X, Y)
-    kernel = (fitted or kernel.fit(a))._without_data()
+    if isinstance(kernel, Kernel) and kernel.__sklearn_is_fitted__():
+        a, b = kernel.operands(X, Y)
+    else:
+        kernel = as_kernel(kernel)
+        a, b = kernel.operands(X, Y)
+        kernel.fit(a)
+    # A worker makes its own threads and finds its own GPU, so it is told only how many and which.
+    fitted, settings = kernel.fitted_, kernel.run_settings()._replace(progress=False)
     if chunk_size is None:  # enough tiles to balance, none too large for a worker's memory
         chunk_size = min(max(max(len(a), len(b or a)) // 16 // 32 * 32, 32), 2048)
     size = whole("chunk_size", chunk_size, 1)
@@ -51,7 +57,7 @@ def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None 
         parts = enumerate(blocks(len(data), size))
         return [held((f"{side}-{name}", i), data.take(part)) for i, part in parts]
 
-    shared, rows = held(f"kernel-{name}", kernel), chunks(a, "rows")
+    shared, rows = held(f"kernel-{name}", (fitted, settings)), chunks(a, "rows")
     columns = rows if b is None else chunks(b, "columns")
     for i, j in np.ndindex(len(rows), len(columns)):
         key = (name, i, j)
@@ -61,10 +67,10 @@ def gram(kernel: Kernel | str, X: Any, Y: Any = None, *, chunk_size: int | None 
             other = None if b is None and i == j else columns[j]
             graph[key] = Task(key, _tile, shared, rows[i], other)
     sizes = [tuple(k.stop - k.start for k in blocks(len(data), size)) for data in (a, b or a)]
-    return dask.array.Array(graph, name, tuple(sizes), meta=np.empty((0, 0), kernel._dtype))
+    return dask.array.Array(graph, name, tuple(sizes), meta=np.empty((0, 0), fitted.dtype))
 
 
-def _tile(kernel: Kernel, a: Sequences, b: Sequences | None) -> Array:
+def _tile(kernel: tuple[FittedKernel, RunSettings], a: Sequences, b: Sequences | None) -> Array:
     # Arrays that came over the network lie at any address. Their copies are aligned, as C needs.
-    kernel, a, b = deepcopy((kernel, a, b))
-    return kernel._matrix(a, b)
+    (fitted, settings), a, b = deepcopy((kernel, a, b))
+    return fitted.matrix(a, b, Workers.of(*settings))

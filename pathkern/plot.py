@@ -8,6 +8,7 @@ from sklearn.decomposition import KernelPCA
 from pathkern import metrics
 from pathkern._data.inputs import as_sequence
 from pathkern._data.types import Array
+from pathkern._schedule.tiles import Workers
 from pathkern.estimators.base import psd_gram
 from pathkern.kernels import Kernel, PathKernel
 from pathkern.kernels.registry import as_kernel
@@ -80,7 +81,7 @@ def gram(matrix: Any, y: Any, ax: Any = None) -> Any:
 
 def embedding(kernel: Kernel | str, X: Any, y: Any = None, ax: Any = None) -> Any:
     """The first two kernel principal components of X, coloured by class."""
-    matrix, _ = psd_gram(as_kernel(kernel).fit(X))
+    matrix, _ = psd_gram(as_kernel(kernel).fit(X), Workers())
     if y is not None and len(y) != len(matrix):
         raise ValueError(f"y has {len(y)} labels, but X has {len(matrix)} sequences")
     points = KernelPCA(2, kernel="precomputed", eigen_solver="dense").fit_transform(matrix)

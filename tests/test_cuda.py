@@ -87,11 +87,6 @@ def test_a_kernel_with_no_gpu_route_says_so():
         pk.KernelSVC("gaussian", device="cuda").fit([[0], [1]], [0, 1])
 
 
-def test_the_device_is_no_part_of_a_stored_matrixs_identity():
-    assert pk.DTWKernel(device="cuda")._identity() == pk.DTWKernel()._identity()
-    assert "'device': 'cpu'" in pk.DTWKernel()._identity()  # as journals have it
-
-
 @pytest.mark.parametrize("kernel", SWEPT, ids=str)
 @pytest.mark.parametrize("team_size", [1, 3, 10, 32])
 @pytest.mark.parametrize("relay", [False, True])

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import pathkern as pk
 from pathkern._features import maps as feature_maps
 from pathkern._schedule import devices
-from pathkern.kernels import path
+from pathkern.kernels.path import kernel as path
 from pathkern.kernels.vectors.features import Lattice
 
 pytestmark = pytest.mark.usefixtures("backend")

@@ -274,7 +274,11 @@ def test_a_job_resumes_on_another_back_end(walks, tmp_path, writes, monkeypatch,
         ("dtw.zarr", pk.DTWKernel(), pk.DTWKernel(sakoe_chiba_radius=50)),
         ("path32.npy", pk.PathKernel(dtype="float32"), pk.GlobalAlignmentKernel(dtype="float32")),
         ("words.npy", pk.PathKernel(), pk.PathKernel(normalize=False)),
-        ("windows.npy", pk.WindowPathKernel(), pk.WindowPathKernel(view="differences")),
+        (
+            "windows.npy",
+            pk.WindowPathKernel(normalize=False),
+            pk.WindowPathKernel(normalize=False, view="differences"),
+        ),
     ],
 )
 def test_an_unfinished_matrix_of_the_first_release_resumes(tmp_path, writes, job, kernel, other):

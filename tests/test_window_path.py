@@ -34,7 +34,7 @@ def indicators(s, X, view, features):
 @pytest.mark.parametrize(("segments", "channels"), [(1, 1), (4, 1), (5, 3)])
 def test_it_is_the_path_kernel_on_pooled_indicators(walks, view, segments, channels):
     X = [*walks(5, 40, 70, channels), *walks(2, 1, 3, channels)]
-    kernel = pk.WindowPathKernel(0.4, 0.2, segments, banks=3, view=view).fit(X)
+    kernel = pk.WindowPathKernel(0.4, 0.2, segments, banks=3, view=view, normalize=False).fit(X)
 
     def pooled(s):
         steps = indicators(s, X, view, kernel.features_) * kernel.features_.scales

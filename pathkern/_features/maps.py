@@ -1,7 +1,8 @@
 """A kernel's matrix as the product of explicit features."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +17,12 @@ from pathkern._sweep.steps import finite
 
 
 class FeatureMap(Protocol):
+    """An immutable value. Each row of its result depends on that sequence alone.
+
+    Two members are optional. `least_block` is the number of sequences over which a call's fixed
+    cost should be spread. `on(device)` returns the same function, computed on that device.
+    """
+
     @property
     def size(self) -> int: ...
 
@@ -27,16 +34,80 @@ class FeatureMap(Protocol):
 class Stacked:
     """Feature maps side by side, each times its factor: the features of a sum of kernels."""
 
-    maps: Sequence[FeatureMap]
-    factors: Sequence[float]
+    maps: tuple[FeatureMap, ...]
+    factors: tuple[float, ...]
 
     @property
     def size(self) -> int:
         return sum(features.size for features in self.maps)
 
+    @property
+    def least_block(self) -> int:
+        return max(map(least_block, self.maps))
+
     def __call__(self, data: Sequences) -> Array:
         parts = zip(self.maps, self.factors, strict=True)
         return np.hstack([features(data) * factor for features, factor in parts])
+
+
+@immutable
+class TensorProduct:
+    """Every product of one feature from each map: the features of a product of kernels."""
+
+    maps: tuple[FeatureMap, ...]
+
+    @property
+    def size(self) -> int:
+        return math.prod(features.size for features in self.maps)
+
+    def __call__(self, data: Sequences) -> Array:
+        return reduce(row_products, (features(data) for features in self.maps))
+
+
+@immutable
+class UnitRows:
+    """Features scaled to length 1: those of the normalised kernel."""
+
+    features: FeatureMap
+
+    @property
+    def size(self) -> int:
+        return self.features.size
+
+    @property
+    def least_block(self) -> int:
+        return least_block(self.features)
+
+    def __call__(self, data: Sequences) -> Array:
+        return unit_rows(self.features(data))
+
+
+@immutable
+class OfView:
+    """The features of a view of the data, such as its reversal."""
+
+    features: FeatureMap
+    view: Callable[[Sequences], Sequences]
+
+    @property
+    def size(self) -> int:
+        return self.features.size
+
+    @property
+    def least_block(self) -> int:
+        return least_block(self.features)
+
+    def __call__(self, data: Sequences) -> Array:
+        return self.features(self.view(data))
+
+
+def least_block(features: FeatureMap) -> int:
+    return getattr(features, "least_block", 1)
+
+
+def row_products(x: Array, y: Array) -> Array:
+    """The Kronecker product of each row of x with the same row of y."""
+    return (x[:, :, None] * y[:, None, :]).reshape(len(x), -1)
 
 
 def features_of(
@@ -68,8 +139,9 @@ def _for_each_block(
 ) -> None:
     """Hand `keep` the features, in blocks whose intermediate results stay in the cache."""
     size = (1 << 18) // max(features.size, 64 * data.longest)
-    parts = blocks(len(data), max(size, getattr(features, "least_block", 1)))
-    workers.run(lambda rows, _: keep(rows, features(data.take(rows))), parts)
+    parts = blocks(len(data), max(size, least_block(features)))
+    compute = features.on(workers.device) if hasattr(features, "on") else features
+    workers.run(lambda rows, _: keep(rows, compute(data.take(rows))), parts)
 
 
 def unit_rows(features: Array) -> Array:
@@ -80,9 +152,14 @@ def unit_rows(features: Array) -> Array:
 
 
 def product_job(
-    features: FeatureMap, a: Sequences, b: Sequences, workers: Workers, normalize: bool, heavy: int
+    features: FeatureMap,
+    a: Sequences,
+    b: Sequences,
+    workers: Workers,
+    normalize: bool,
+    in_float64: int,
 ) -> Job:
-    """The first `heavy` features are multiplied in float64, and the rest in float32.
+    """The first features, `in_float64` of them, are multiplied in float64, the rest in float32.
 
     Features are computed once if they fit in the budget, and otherwise for each tile.
     """
@@ -92,12 +169,12 @@ def product_job(
     most = room if held else max(1, room // 4)
 
     def tables_of(data: Sequences, workers: Workers) -> list[Array]:
-        double = np.empty((len(data), heavy))
-        single = np.empty((len(data), features.size - heavy), np.float32)
+        double = np.empty((len(data), in_float64))
+        single = np.empty((len(data), features.size - in_float64), np.float32)
 
         def keep(rows: slice, table: Array) -> None:
             table = unit_rows(table) if normalize else table
-            double[rows], single[rows] = table[:, :heavy], table[:, heavy:]
+            double[rows], single[rows] = table[:, :in_float64], table[:, in_float64:]
 
         _for_each_block(features, data, workers, keep)
         return [device.hold(table) for table in (double, single) if table.size]

@@ -69,7 +69,8 @@ def gram(options: Namespace) -> None:
         raise ValueError("gram needs one kernel, not auto: see `pathkern kernels`")
     kernel.n_jobs, kernel.progress = options.jobs, options.progress
     if options.device:
-        kernel._move_to(options.device)
+        kernel.require_device(options.device)
+        kernel.device = options.device
     paths = [path for path in (options.file, options.other) if path]
     sets = _preprocessed([read_dataset(p, **_reading(options))[0] for p in paths], paths, options)
     start = time.perf_counter()

@@ -16,49 +16,61 @@ from pathkern._data.types import Array, Indices
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks, progress_bar
 from pathkern.kernels import Kernel
-from pathkern.kernels.registry import as_kernel
+from pathkern.kernels.base import RunSettings
+from pathkern.kernels.input_form import InputForm
+from pathkern.kernels.registry import as_kernel, get_kernel
 
 _BLOCK_VALUES = 1 << 23  # of a matrix that is made only to be multiplied away
 
 
 class KernelEstimator(BaseEstimator):
+    """A fitted one predicts from immutable values. `kernel_` is for users, who may change it."""
+
     kernel: Any
-    device: str | None = None
+    device: str | None
     n_jobs: int | None
     progress: bool
-    _kernel: Kernel
+    _form: InputForm
+    """What new input must be like. `fit` sets it last."""
 
     def set_params(self, **parameters: Any) -> Self:
-        """As in scikit-learn. A new `device` also moves a fitted model there."""
-        super().set_params(**parameters)
-        if isinstance(parameters.get("device"), str) and hasattr(self, "_kernel"):
-            for kernel in self._fitted_kernels():
-                kernel._move_to(parameters["device"])
-        return self
+        """As in scikit-learn. `kernel__sigma` and the like also reach a kernel given by name."""
+        kernel = parameters.get("kernel", self.kernel)
+        if isinstance(kernel, str) and (
+            keys := [k for k in parameters if k.startswith("kernel__")]
+        ):
+            if is_auto(kernel):
+                raise ValueError(f"{keys[0]} needs a particular kernel, but kernel is 'auto'")
+            parameters["kernel"] = get_kernel(kernel)
+        return super().set_params(**parameters)
 
-    def _fitted_kernels(self) -> list[Kernel]:
-        return [self._kernel]
+    @property
+    def _workers(self) -> Workers:
+        """How to run, as of now: so a fitted model can be moved to another device."""
+        kernel = self.kernel
+        settings = kernel.run_settings() if isinstance(kernel, Kernel) else RunSettings()
+        return Workers.of(*settings.under(self.n_jobs, self.progress, self.device))
 
     def _start_fit(self, X: Any) -> tuple[Kernel, Sequences]:
-        """An unfitted kernel that runs where and how this estimator says, and the data."""
+        """An unfitted kernel, and a packed copy of X that the model may keep."""
         kernel = as_kernel("window_path" if is_auto(self.kernel) else self.kernel)
-        if self.device is not None:
-            kernel._move_to(self.device)
-        kernel.n_jobs = kernel.n_jobs if self.n_jobs is None else self.n_jobs
-        kernel.progress = kernel.progress or Workers.of(self.n_jobs, self.progress).progress
-        data = kernel._pack(X, "X")
+        kernel.require_device(self.device)
+        data = kernel.pack(X).take(slice(None))
         note_width(self, data)
         return kernel, data
 
     def _packed(self, X: Any) -> Sequences:
-        check_is_fitted(self, "_kernel")
-        return self._kernel._checked(X, "X")
+        check_is_fitted(self)
+        return self._form.queries(X, self)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_form" in vars(self)
 
     def _in_blocks(self, X: Any, width: int, function: Callable[[Sequences], Array]) -> Array:
         """`function` of new input, in blocks; it needs `width` values for each row."""
         data = self._packed(X)
         parts, results = blocks(len(data), max(64, _BLOCK_VALUES // max(width, 1))), []
-        with progress_bar(len(parts), self.progress) as advance:
+        with progress_bar(len(parts), self._workers.progress) as advance:
             for part in parts:
                 results.append(function(data.take(part)))
                 advance()
@@ -70,7 +82,7 @@ class KernelEstimator(BaseEstimator):
         return tags
 
 
-def psd_gram(kernel: Kernel) -> tuple[Array, Array | None]:
+def psd_gram(kernel: Kernel, workers: Workers) -> tuple[Array, Array | None]:
     """A fitted kernel's Gram matrix, with any negative eigenvalues clipped to zero.
 
     If some were, the eigenvectors that remain are returned too, for `repaired`.
@@ -81,8 +93,7 @@ def psd_gram(kernel: Kernel) -> tuple[Array, Array | None]:
         f"Solving with the Gram matrix of {len(data):,} sequences",
         "Use KernelClassifier or KernelRegressor with n_components, which need no such matrix",
     )
-    gram = kernel._matrix(data, None).astype(np.float64, copy=False)
-    kernel.progress = False  # from here on, the estimator draws one bar over its blocks
+    gram = kernel.fitted_.matrix(data, None, workers).astype(np.float64, copy=False)
     if kernel.is_psd:
         return gram, None
     spectrum, axes = np.linalg.eigh(gram)

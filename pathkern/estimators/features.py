@@ -1,6 +1,8 @@
 """Explicit features whose inner products are a kernel."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +14,11 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import sample
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, features_of
+from pathkern._schedule.devices import CPU, Device
 from pathkern._schedule.memory import require_memory
+from pathkern._schedule.tiles import Workers
 from pathkern.estimators.base import KernelEstimator
-from pathkern.kernels import Kernel
+from pathkern.kernels.fitted import FittedKernel
 
 
 class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
@@ -48,20 +52,18 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
     def fit(self, X: Any, y: Any = None) -> Self:
         kernel, data = self._start_fit(X)
         size = None if self.n_components is None else whole("n_components", self.n_components, 1)
-        self._features, self.exact_ = feature_map(kernel.fit(data), size)
+        kernel = kernel.fitted_on(data, self._workers)
+        self._features, self.exact_ = feature_map(kernel.fitted_, data, size, self._workers)
         self.n_components_ = self._n_features_out = self._features.size
-        self.kernel_ = self._kernel = kernel._keeping(data.first_step())
+        self.kernel_, self._kernel, self._form = kernel, kernel.fitted_, kernel.input_form_
         return self
 
-    def _fitted_kernels(self) -> list[Kernel]:
-        return [self._kernel, *kernels_in(self._features)]
-
     def transform(self, X: Any) -> Array:
-        data, kernel = self._packed(X), self._kernel
-        table = features_of(self._features, data, kernel._workers, kernel._dtype)
-        if self.exact_ and kernel._has_partial_features:
-            own = kernel._without_data()._diagonal(data)
-            short = np.flatnonzero(np.einsum("ij,ij->i", table, table) < own * (1 - 1e-4))
+        data, workers = self._packed(X), self._workers
+        table = features_of(self._features, data, workers, self._kernel.dtype)
+        if self.exact_ and not self._kernel.has_complete_features:
+            diagonal = self._kernel.diagonal(data, workers.quiet)
+            short = np.flatnonzero(np.einsum("ij,ij->i", table, table) < diagonal * (1 - 1e-4))
             if len(short):
                 warnings.warn(
                     f"{len(short)} sequences, first {short[0]}, have lengths, values or symbols "
@@ -72,30 +74,28 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         return table
 
 
-def feature_map(kernel: Kernel, size: int | None) -> tuple[FeatureMap, bool]:
-    """At most `size` features of a fitted kernel, and whether they are exact."""
-    data = kernel.X_fit_
-    exact = kernel._feature_map(data)
+def feature_map(
+    kernel: FittedKernel, data: Sequences, size: int | None, workers: Workers
+) -> tuple[FeatureMap, bool]:
+    """At most `size` features for this training data, and whether they are exact."""
+    exact = kernel.features(data)
     if exact is not None and exact.size <= (size or exact.size):
         return exact, True
     landmarks = data.take(sample(len(data), size or len(data)))
     what = f"Nyström's method on {len(landmarks):,} sequences"
     require_memory(len(landmarks) ** 2 * 8 * 5, what, "Ask for fewer with n_components")
-    spectrum, axes = np.linalg.eigh(kernel._matrix(landmarks, None).astype(np.float64))
-    kept = np.flatnonzero(spectrum > 4 * np.finfo(kernel._dtype).eps * abs(spectrum).max())[::-1]
+    spectrum, axes = np.linalg.eigh(kernel.matrix(landmarks, None, workers).astype(np.float64))
+    kept = np.flatnonzero(spectrum > 4 * np.finfo(kernel.dtype).eps * abs(spectrum).max())[::-1]
     projection = axes[:, kept] / np.sqrt(spectrum[kept]) if len(kept) else axes[:, :1] * 0
-    kernel = kernel._keeping(landmarks)
-    kernel.n_jobs, kernel.progress = 1, False  # its callers run blocks on their own threads
-    return _Nystrom(kernel, projection), False
-
-
-def kernels_in(features: FeatureMap) -> list[Kernel]:
-    return [features.kernel] if isinstance(features, _Nystrom) else []
+    return NystromFeatures(kernel, landmarks, projection), False
 
 
 @immutable
-class _Nystrom:
-    kernel: Kernel
+class NystromFeatures:
+    """The kernel's values against some landmarks, in the landmarks' whitened principal axes."""
+
+    kernel: FittedKernel
+    landmarks: Sequences
     projection: Array
     least_block = 256  # a kernel's matrix has a cost of its own to set up
 
@@ -103,5 +103,9 @@ class _Nystrom:
     def size(self) -> int:
         return self.projection.shape[1]
 
-    def __call__(self, data: Sequences) -> Array:
-        return self.kernel.transform(data) @ self.projection
+    def __call__(self, data: Sequences, device: Device = CPU) -> Array:
+        workers = Workers(device.least_threads, device=device)  # the caller shares out the blocks
+        return self.kernel.matrix(data, self.landmarks, workers) @ self.projection
+
+    def on(self, device: Device) -> Callable[[Sequences], Array]:
+        return partial(self, device=device)

@@ -10,6 +10,7 @@ from pathkern._data.parameters import whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
 from pathkern.estimators import base
+from pathkern.estimators.predictors import DualTerm
 
 
 class KernelKMeans(ClusterMixin, base.KernelEstimator):
@@ -48,22 +49,23 @@ class KernelKMeans(ClusterMixin, base.KernelEstimator):
         starts, max_iter = whole("n_init", self.n_init, 1), whole("max_iter", self.max_iter, 1)
         if k > len(data):
             raise ValueError(f"n_clusters is {k}, but X has only n_samples={len(data)} sequences")
-        gram, axes = base.psd_gram(kernel.fit(data))
+        kernel = kernel.fitted_on(data, self._workers)
+        gram, axes = base.psd_gram(kernel, self._workers)
         runs = (_lloyd(gram, _seeds(gram, k, rng), max_iter) for _ in range(starts))
         self.inertia_, labels, self.n_iter_ = min(runs, key=lambda run: run[0])
         _, first = np.unique(labels, return_index=True)
         self.labels_ = np.argsort(np.argsort(first))[labels]  # numbered in order of appearance
         shares = _shares(self.labels_, k)
         self._centre_squares = np.einsum("nk,nk->k", shares, gram @ shares)
-        self._shares = base.repaired(shares.T, axes).T
-        self.kernel_ = self._kernel = kernel
+        self._products = DualTerm(kernel.fitted_, data, base.repaired(shares.T, axes).T)
+        self.kernel_, self._form = kernel, kernel.input_form_
         return self
 
     def predict(self, X: Any) -> Indices:
         """The cluster with the nearest centre."""
 
         def nearest(data: Sequences) -> Array:
-            products = self._kernel.transform(data) @ self._shares
+            products = self._products(data, self._workers.quiet)
             return (self._centre_squares - 2 * products).argmin(axis=1)
 
         return self._in_blocks(X, len(getattr(self, "labels_", ())), nearest)

@@ -1,6 +1,5 @@
 """A fitted ridge model: a sum of terms, each linear in features or in kernel values."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +8,12 @@ from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, features_of, features_times
-from pathkern._schedule.memory import require_memory
-from pathkern._schedule.tiles import Workers, blocks, progress_bar
-from pathkern.estimators.solvers.leave_one_out import Solution, solve_primal
+from pathkern._schedule.tiles import Workers, blocks
+from pathkern.estimators.solvers.primal import solve_primal
+from pathkern.estimators.solvers.problem import Problem, Solution
 from pathkern.kernels import Kernel
-
-_STREAMED_ROWS = 1024
+from pathkern.kernels.combined import View
+from pathkern.kernels.fitted import FittedKernel
 
 
 @immutable
@@ -32,19 +31,24 @@ class PrimalTerm:
 
 @immutable
 class DualTerm:
-    kernel: Kernel
+    """Σ coefficient × kernel(view(x), training sequence). `data` has been through the view."""
+
+    kernel: FittedKernel
+    data: Sequences
     coefficients: Array
+    view: View | None = None
 
     @property
     def width(self) -> int:
         return len(self.coefficients)
 
     def __call__(self, data: Sequences, workers: Workers) -> Array:
-        return self.kernel.transform(data) @ self.coefficients
+        seen = data if self.view is None else self.view(data)
+        return self.kernel.matrix(seen, self.data, workers) @ self.coefficients
 
-    def in_primal(self, features: FeatureMap) -> PrimalTerm:
+    def in_primal(self, features: FeatureMap, workers: Workers) -> PrimalTerm:
         """The same in the kernel's features, so that predicting needs no training sequence."""
-        data, workers = self.kernel.X_fit_, self.kernel._workers.quiet
+        data = self.data
         coefficients = np.zeros((features.size, self.coefficients.shape[1]))
         for rows in blocks(len(data), 256):
             coefficients += (
@@ -59,6 +63,8 @@ class Model(NamedTuple):
     left_out: Array
     choices: list[dict[str, Any]]
     """What was blended, largest weight first."""
+    kernel: Kernel | None = None
+    """For `kernel="auto"`, the fitted kernel that users see as `kernel_`."""
 
 
 def choice_of(name: str, solution: Solution, solver: str, weight: float = 1.0) -> dict[str, Any]:
@@ -76,24 +82,10 @@ def single_model(name: str, term: PrimalTerm | DualTerm, solution: Solution, sol
 
 
 def primal_model(
-    name: str,
-    features: FeatureMap,
-    data: Sequences,
-    targets: Array,
-    weights: Array,
-    penalty: float | None,
-    workers: Workers,
+    name: str, features: FeatureMap, data: Sequences, problem: Problem, workers: Workers
 ) -> Model:
-    what = f"Solving with {features.size:,} features"
-    require_memory(40 * features.size**2, what, "Ask for fewer with n_components")
-    parts = blocks(len(data), _STREAMED_ROWS)
-    with progress_bar(3 * len(parts), workers.progress) as advance:
-
-        def stream() -> Iterator[tuple[slice, Array]]:
-            for rows in parts:
-                yield rows, features_of(features, data.take(rows), workers.quiet)
-                advance()
-
-        solution = solve_primal(stream, targets, weights, penalty)
+    solution = solve_primal(
+        lambda rows: features_of(features, data.take(rows), workers.quiet), problem, workers
+    )
     term = PrimalTerm(features, np.ascontiguousarray(solution.coefficients))
     return single_model(f"{name}, as {features.size:,} features", term, solution, "primal")

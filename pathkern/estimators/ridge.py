@@ -8,6 +8,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 
+from pathkern._data.layout import Layout
 from pathkern._data.parameters import is_auto, number, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import moments
@@ -16,10 +17,12 @@ from pathkern._schedule.memory import total_memory
 from pathkern._schedule.tiles import Workers
 from pathkern.estimators import base
 from pathkern.estimators.auto.blend import auto_model
-from pathkern.estimators.features import feature_map, kernels_in
+from pathkern.estimators.features import feature_map
 from pathkern.estimators.predictors import DualTerm, Model, primal_model, single_model
-from pathkern.estimators.solvers.leave_one_out import solve_dual
-from pathkern.kernels import Kernel, SequenceKernel
+from pathkern.estimators.solvers.dual import solve_dual
+from pathkern.estimators.solvers.problem import Problem
+from pathkern.kernels import Kernel
+from pathkern.kernels.input_form import InputForm
 
 _LEAST_PRIMAL = 1000  # for fewer sequences, the dual is quick whatever the features
 
@@ -37,27 +40,23 @@ class _KernelRidge(base.KernelEstimator):
             data, targets, weights = data.take(kept), targets[kept], weights[kept]
         if len(data) < 2:
             raise ValueError("X has 1 sample with any weight, and leave-one-out needs at least 2")
+        problem, workers = Problem(targets, weights, penalty=penalty), self._workers
+        self.__dict__.pop("kernel_", None)
         if is_auto(self.kernel):
-            model = auto_model(data, targets, weights, penalty, size, kernel._workers)
-            kernel = kernel._keeping(data.first_step())  # only checks new input
+            model = auto_model(data, problem, size, workers)
+            form = InputForm("sequences", Layout.of(data), data.alphabet)
+            if model.kernel is not None:
+                self.kernel_ = model.kernel
         else:
-            model = _one_kernel_model(
-                str(self.kernel), kernel, data, targets, weights, penalty, size
-            )
-            self.kernel_ = kernel
-        self._kernel = kernel
+            self.kernel_ = kernel.fitted_on(data, workers)
+            model = _one_kernel_model(str(self.kernel), self.kernel_, problem, size, workers)
+            form = self.kernel_.input_form_
         self._terms, self._intercept, self.choices_ = model.terms, model.intercept, model.choices
-        self.penalty_ = self.choices_[0]["penalty"]
+        self.penalty_, self._form = self.choices_[0]["penalty"], form
         return model.left_out
 
-    def _fitted_kernels(self) -> list[Kernel]:
-        kernels = []
-        for term in self._terms:
-            kernels += [term.kernel] if isinstance(term, DualTerm) else kernels_in(term.features)
-        return [self._kernel, *(k for k in kernels if isinstance(k, SequenceKernel))]
-
     def _scores(self, X: Any) -> Array:
-        workers = Workers.of(self.n_jobs)
+        workers = self._workers.quiet
 
         def scores(data: Sequences) -> Array:
             start = np.tile(self._intercept, (len(data), 1))
@@ -68,31 +67,23 @@ class _KernelRidge(base.KernelEstimator):
 
 
 def _one_kernel_model(
-    name: str,
-    kernel: Kernel,
-    data: Sequences,
-    targets: Array,
-    weights: Array,
-    penalty: float | None,
-    size: int | None,
+    name: str, kernel: Kernel, problem: Problem, size: int | None, workers: Workers
 ) -> Model:
-    kernel.fit(data)
-    workers, features = kernel._workers, None
+    fitted, data, features = kernel.fitted_, kernel.X_fit_, None
     if size is not None:
-        features, exact = feature_map(kernel, size)
+        features, exact = feature_map(fitted, data, size, workers)
         name += "" if exact else " by Nyström's approximation"
     elif len(data) >= _LEAST_PRIMAL:
-        features = kernel._feature_map(data)
+        features = fitted.features(data)
         if features and (features.size >= len(data) or 40 * features.size**2 > total_memory()):
             features = None
     if features is not None:
-        kernel.X_fit_ = data.first_step()
-        return primal_model(name, features, data, targets, weights, penalty, workers)
-    gram, axes = base.psd_gram(kernel)
-    solution = solve_dual(gram, targets, weights, penalty)
-    term = DualTerm(kernel, base.repaired(solution.coefficients.T, axes).T)
-    if not kernel._has_partial_features and (features := kernel._feature_map(data)):
-        return single_model(name, term.in_primal(features), solution, "dual")
+        return primal_model(name, features, data, problem, workers)
+    gram, axes = base.psd_gram(kernel, workers)
+    solution = solve_dual(gram, problem, workers=workers)
+    term = DualTerm(fitted, data, base.repaired(solution.coefficients.T, axes).T)
+    if fitted.has_complete_features and (features := fitted.features(data)):
+        return single_model(name, term.in_primal(features, workers.quiet), solution, "dual")
     return single_model(name, term, solution, "dual")
 
 

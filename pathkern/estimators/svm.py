@@ -62,19 +62,21 @@ class _KernelSVM(base.KernelEstimator):
         C = None if is_auto(self.C) else number("C", self.C)
         kept = np.flatnonzero(weights)
         data, y, weights = data.take(kept), y[kept], weights[kept]
-        gram, self._axes = base.psd_gram(kernel.fit(data))
+        kernel = kernel.fitted_on(data, self._workers)
+        gram, self._axes = base.psd_gram(kernel, self._workers)
         if C is None:
             spread = np.trace(gram) / len(gram) - gram.mean()
             unit /= weights.mean() * (spread if spread > 1e-12 * abs(gram).max() else 1)
             C = self._search(svm, gram, y, weights, _GRID * unit)
-        self._svm = svm.set_params(C=C).fit(gram, y, sample_weight=weights)
+        svm.set_params(C=C).fit(gram, y, sample_weight=weights)
         self.C_, self.support_ = C, kept[svm.support_]
         self.dual_coef_, self.intercept_ = svm.dual_coef_, svm.intercept_
         # Repairing a row takes all of it; otherwise only the support vectors matter.
-        self._columns = np.arange(len(gram))
-        if self._axes is None:
-            self._columns = svm.support_.astype(np.int64) if len(svm.support_) else kept[:1] * 0
-        self.kernel_ = self._kernel = kernel._keeping(kernel.X_fit_.take(self._columns))
+        self._columns = svm.support_.astype(np.int64)
+        if self._axes is None and len(self._columns):
+            data, self._columns = data.take(self._columns), np.arange(len(self._columns))
+        self._kernel, self._known, self._form = kernel.fitted_, data, kernel.input_form_
+        self.kernel_ = kernel.showing(self._kernel, self._form, data)
 
     def _search(self, svm: Any, gram: Array, y: Array, weights: Array, grid: Array) -> float:
         """By cross-validation. Of equally good values, the largest wins."""
@@ -102,13 +104,14 @@ class _KernelSVM(base.KernelEstimator):
     def _loss(self, predicted: Array, y: Array) -> Array:
         raise NotImplementedError
 
-    def _apply(self, method: str, X: Any) -> Array:
-        def apply(data: Sequences) -> Array:
-            rows = np.zeros((len(data), self._svm.shape_fit_[0]))
-            rows[:, self._columns] = base.repaired(self._kernel.transform(data), self._axes)
-            return getattr(self._svm, method)(rows)
+    def _apply(self, decide: Callable[[Array], Array], X: Any) -> Array:
+        """`decide` gets the kernel's values against the support vectors."""
 
-        return self._in_blocks(X, self._svm.shape_fit_[0] if hasattr(self, "_svm") else 1, apply)
+        def apply(data: Sequences) -> Array:
+            rows = self._kernel.matrix(data, self._known, self._workers.quiet)
+            return decide(base.repaired(rows, self._axes)[:, self._columns])
+
+        return self._in_blocks(X, len(getattr(self, "_known", ())), apply)
 
 
 class KernelSVC(ClassifierMixin, _KernelSVM):
@@ -141,16 +144,38 @@ class KernelSVC(ClassifierMixin, _KernelSVM):
         classes, codes = base.class_targets(y, len(data), self)
         weights = base.sample_weights(sample_weight, len(data))
         weights = base.with_class_weights(weights, self.class_weight, classes, codes)
-        self._fit(kernel, data, codes, weights, SVC(kernel="precomputed", break_ties=True), 1.0)
-        self.classes_, self.n_support_ = classes[self._svm.classes_], self._svm.n_support_
+        svm = SVC(kernel="precomputed", break_ties=True)
+        self._fit(kernel, data, codes, weights, svm, 1.0)
+        self.classes_, self.n_support_ = classes[svm.classes_], svm.n_support_
         return self
 
     def decision_function(self, X: Any) -> Array:
-        return self._apply("decision_function", X)
+        """As scikit-learn's `SVC`: one score for two classes, or else one for each class."""
+        return self._apply(self._scores, X)
 
     def predict(self, X: Any) -> Array:
-        codes = self._apply("predict", X)
-        return self.classes_[np.searchsorted(self._svm.classes_, codes)]
+        scores = self.decision_function(X)
+        return self.classes_[scores.argmax(axis=1) if scores.ndim > 1 else (scores >= 0) * 1]
+
+    def _scores(self, rows: Array) -> Array:
+        """Each class's votes against the others, with the summed margins to break ties."""
+        count = len(self.classes_)
+        if count == 2:
+            return rows @ self.dual_coef_[0] + self.intercept_[0]
+        ends = np.cumsum(self.n_support_)
+        members = [slice(end - size, end) for end, size in zip(ends, self.n_support_, strict=True)]
+        votes, margins = np.zeros((2, len(rows), count))
+        intercepts = np.split(self.intercept_, np.cumsum(np.arange(count - 1, 1, -1)))
+        for i, intercept in enumerate(intercepts):  # class i against each later class
+            margin = rows[:, members[i]] @ self.dual_coef_[i:, members[i]].T + intercept
+            later = rows[:, ends[i] :] * self.dual_coef_[i, ends[i] :]
+            sums = np.column_stack([np.zeros(len(rows)), later.cumsum(axis=1)])
+            margin += np.diff(sums[:, ends[i:] - ends[i]], axis=1)
+            votes[:, i] += (margin >= 0).sum(axis=1)
+            votes[:, i + 1 :] += margin < 0
+            margins[:, i] += margin.sum(axis=1)
+            margins[:, i + 1 :] -= margin
+        return votes + margins / (3 * (np.abs(margins) + 1))  # under a third of a vote
 
     def _loss(self, predicted: Array, y: Array) -> Array:
         return predicted != y
@@ -190,7 +215,7 @@ class KernelSVR(RegressorMixin, _KernelSVM):
         return self
 
     def predict(self, X: Any) -> Array:
-        return self._apply("predict", X)
+        return self._apply(lambda rows: rows @ self.dual_coef_[0] + self.intercept_[0], X)
 
     def _loss(self, predicted: Array, y: Array) -> Array:
         return (predicted - y) ** 2

@@ -1,7 +1,10 @@
+from .algebra import InversionInvariant as InversionInvariant
+from .algebra import ProductKernel as ProductKernel
+from .algebra import ScaledKernel as ScaledKernel
+from .algebra import SumKernel as SumKernel
 from .alignment.kernels import DTWKernel as DTWKernel
 from .alignment.kernels import GlobalAlignmentKernel as GlobalAlignmentKernel
 from .base import Kernel as Kernel
-from .inversion import InversionInvariant as InversionInvariant
 from .path.kernel import PathKernel as PathKernel
 from .registry import get_kernel as get_kernel
 from .registry import list_kernels as list_kernels

@@ -1,31 +1,71 @@
-"""What every kernel shares: checking input, fitting, and matrices from tiles."""
+"""The scikit-learn face of every kernel.
 
-import copy
-from typing import Any, Self
+A `Kernel` holds parameters as the user gave them. `resolve` turns those into a `FittedKernel`,
+which does the computing; `fit` keeps that value, as `fitted_`, beside the training data.
+"""
+
+import inspect
+from functools import cache
+from importlib import import_module
+from numbers import Real
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from pathkern._data.inputs import as_sequence, as_sequences
-from pathkern._data.parameters import is_auto
-from pathkern._data.sequences import Sequences, in_one_alphabet, note_width, require_alike
+from pathkern._data.immutable import immutable
+from pathkern._data.layout import Layout
+from pathkern._data.sequences import Sequences, note_width
 from pathkern._data.types import Array
-from pathkern._features.maps import FeatureMap
 from pathkern._schedule.storage import fill_stored
-from pathkern._schedule.tiles import Job, Workers, fill_matrix
+from pathkern._schedule.tiles import Workers
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.input_form import InputForm, Members, pack, pack_one
+from pathkern.kernels.training import Training
 
 
-class Kernel(TransformerMixin, BaseEstimator):
+class RunSettings(NamedTuple):
+    """The parameters that say how a kernel runs, and have no bearing on its values."""
+
+    n_jobs: int | None = None
+    progress: bool = False
+    device: str = "cpu"
+
+    def under(self, n_jobs: int | None, progress: bool, device: str | None) -> "RunSettings":
+        """These, except where an estimator or a larger kernel says otherwise."""
+        n_jobs = self.n_jobs if n_jobs is None else n_jobs
+        return RunSettings(n_jobs, progress or self.progress, device or self.device)
+
+
+class Kernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A scikit-learn transformer and a callable. Subclass `SequenceKernel` or `VectorKernel`.
 
     Every kernel takes `n_jobs`, with scikit-learn's meaning, and `progress`, for a progress bar.
-    `is_psd` tells whether all of its Gram matrices are positive semi-definite.
+    `is_psd` tells whether all of its Gram matrices are positive semi-definite. `a + b`, `a * b` and
+    `2 * a` are kernels too. A parameter that is changed after `fit` takes full effect: the kernel
+    fits itself again, on the data that it remembers.
     """
 
     n_jobs: int | None = None
     progress: bool = False
     device: str = "cpu"
+
+    _members: Members
+    _evaluates: ClassVar[bool] = False
+    """Whether `evaluate` is newer than `resolve`, so that only it says what the kernel is."""
+    _form: InputForm
+    _resolved: FittedKernel
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        newest = next(c for c in cls.__mro__ if {"evaluate", "resolve"} & vars(c).keys())
+        cls._evaluates = "resolve" not in vars(newest)
+        declared = next(c for c in cls.__mro__ if "is_psd" in vars(c))
+        if cls._evaluates and declared.__module__.startswith("pathkern."):
+            # A new formula does not inherit the old one's proof.
+            cls.is_psd = False  # type: ignore[assignment, method-assign]
 
     @property
     def is_psd(self) -> bool:
@@ -33,24 +73,22 @@ class Kernel(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Resolve every "auto" from X, and remember X."""
-        data = self._pack(X, "X")
-        fitted = copy.copy(self)  # so that a failure leaves this kernel as it was
-        fitted._learn(data)
-        fitted._diagonal(data.first_step())  # finds any bad parameter now
-        self.__dict__.update(vars(fitted))
-        self.X_fit_ = data.take(slice(None))
-        note_width(self, data)
-        return self
+        return self._fit(self.pack(X).take(slice(None)), self._workers)
 
     def transform(self, X: Any) -> Array:
         """The matrix of X against the fitted collection: len(X) by len(X_fit_)."""
         if not hasattr(self, "X_fit_"):
-            raise NotFittedError(f"{type(self).__name__} must be fitted before it can transform")
-        return self._matrix(self._checked(X, "X"), self.X_fit_)
+            raise NotFittedError(
+                f"{type(self).__name__} must be fitted before it can transform"
+                + ": it holds no training data, but can be called on two collections"
+                * self.__sklearn_is_fitted__()
+            )
+        kernel = self._fitted_value()
+        return kernel.matrix(self._form.queries(X, self), self.X_fit_, self._workers)
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Fit, and return the Gram matrix of X."""
-        return self.fit(X)._matrix(self.X_fit_, None)
+        return self.fit(X)._fitted_value().matrix(self.X_fit_, None, self._workers)
 
     def __call__(self, A: Any, B: Any = None, out: Any = None) -> Any:
         """The matrix of collection A against B, or against itself.
@@ -58,124 +96,241 @@ class Kernel(TransformerMixin, BaseEstimator):
         `out` is an array, a memory map, a Zarr array, or a path that ends in ".npy" or ".zarr".
         It is filled in bounded memory, and on disk an interrupted run resumes where it stopped.
         """
-        a, b = self._operands(A, B)
+        a, b = self.operands(A, B)
         if out is None:
-            return self._matrix(a, b)
-        quiet = self._without_data()
-        return fill_stored(quiet._matrix, quiet._identity(), a, b, out, self._workers, self._dtype)
+            return self._value_for(a).matrix(a, b, self._workers)
+        kernel = self.without_data()._value_for(a)
+        return fill_stored(kernel, a, b, out, self._workers, owner=self)
 
     def pair(self, s: Any, t: Any) -> float:
         """One value."""
-        return self._pair_value(*self._pair_operands(s, t))
+        a, b = self._pair_operands(s, t)
+        return self._value_for(a).pair(a, b, self._workers)
 
     def diag(self, A: Any) -> Array:
         """Each member of a collection against itself."""
-        return self._diagonal(self._checked(A, "A")).astype(self._dtype, copy=False)
+        data, _ = self.operands(A)
+        kernel = self._value_for(data)
+        return kernel.diagonal(data, self._workers).astype(kernel.dtype, copy=False)
 
-    # A family of kernels fills these in.
+    # What a family of kernels fills in, besides `evaluate` and `is_psd`.
 
-    _has_partial_features = True
-    """Whether `_feature_map` spans only the data that it was made for."""
+    def resolve(self, training: Training) -> FittedKernel:
+        """Check the parameters, and return the kernel with every "auto" replaced by a value."""
+        return _NOTHING_TO_RESOLVE
 
-    _pack = staticmethod(as_sequences)
-    _pack_one = staticmethod(as_sequence)
-
-    def _learn(self, data: Sequences) -> None:
-        """Set the attributes that end in an underscore."""
-
-    def _job(self, a: Sequences, b: Sequences) -> Job:
-        """The tiles of a against b. For a symmetric matrix, `b is a`."""
+    def _through_evaluate(self) -> FittedKernel:
+        """The kernel whose values come from calling this object's `evaluate`."""
         raise NotImplementedError
-
-    def _diagonal(self, data: Sequences) -> Array:
-        raise NotImplementedError
-
-    def _pair_value(self, a: Sequences, b: Sequences) -> float:
-        return self._matrix(a, b).item()
-
-    def _feature_map(self, data: Sequences) -> FeatureMap | None:
-        """Exact features, if there are any, for `data` against itself and against new input."""
-        return None
 
     @property
-    def _dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.float64)
+    def _knows_only_training_symbols(self) -> bool:
+        """Whether a symbol that the training data lacks is unlike all of it."""
+        return False
 
-    # The rest serves the families and the estimators.
+    # What the estimators, Dask and saved models use.
+
+    @property
+    def fitted_(self) -> FittedKernel:
+        return self.without_data()._fitted_value() if self._evaluates else self._fitted_value()
+
+    @property
+    def input_form_(self) -> InputForm:
+        self._refit_if_changed()
+        return self._form
+
+    def pack(self, X: Any, name: str = "X") -> Sequences:
+        return pack(self._members, X, name)
+
+    def operands(self, A: Any, B: Any = None) -> tuple[Sequences, Sequences | None]:
+        """Two collections, packed and in one layout. The second is None if it is the first."""
+        if self.__sklearn_is_fitted__():
+            a = self._form.packed(A, "A", self)
+            return a, None if B is None or B is A else self._form.packed(B, "B", self)
+        a = self.pack(A, "A")
+        if B is None or B is A:
+            return a, None
+        return a, Layout.of(a).conformed(self.pack(B, "B"), "B", "A")
+
+    def run_settings(self) -> RunSettings:
+        return RunSettings(self.n_jobs, self.progress, self.device)
+
+    def require_device(self, device: str | None) -> None:
+        """Refuse a device that this kernel cannot use."""
+        if device not in (None, "cpu") and not self._takes_device:
+            raise ValueError(f"device must be 'cpu' for {type(self).__name__}, not {device!r}")
+
+    def fitted_on(self, data: Sequences, workers: Workers) -> Self:
+        """A fitted clone. It shares `data`, which must therefore not be the user's own array."""
+        kernel: Self = clone(self)
+        return kernel.fit(data) if self._has_own_fit else kernel._fit(data, workers)
+
+    def resolved_part(self, training: Training) -> FittedKernel:
+        """This kernel as a part of another: fitted afresh if that one is, and else as it stands."""
+        if training.data is None and self.__sklearn_is_fitted__():
+            fitted = self.input_form_.layout
+            if fitted.contents != training.layout.contents:
+                raise ValueError(
+                    f"The input holds {training.layout.contents}, but {type(self).__name__} was "
+                    f"fitted on {fitted.contents}"
+                )
+            return self.fitted_
+        if training.data is not None and self._has_own_fit:
+            return self.fitted_on(training.data, training.workers).fitted_
+        resolved = self.resolve(training)
+        if not self._evaluates:
+            return resolved
+        kernel: Self = clone(self) if training.data else self.without_data()
+        return kernel.hold(resolved, InputForm(self._members, training.layout)).fitted_
+
+    def hold(self, resolved: FittedKernel, form: InputForm, data: Sequences | None = None) -> Self:
+        """Become fitted, with what `resolve` has returned for the present parameters."""
+        self._resolved, self._form, self._fitted_settings = resolved, form, _settings(self)
+        self.__dict__.pop("X_fit_", None)
+        if data is not None:
+            self.X_fit_ = data
+            note_width(self, data)
+        return self
+
+    def showing(self, fitted: FittedKernel, form: InputForm, data: Sequences | None = None) -> Self:
+        """A clone whose `fitted_` is this value, which an object like this one has made."""
+        if not self._evaluates:
+            return clone(self).hold(fitted, form, data)
+        kernel: Self = fitted.kernel.without_data()  # type: ignore[attr-defined]
+        return kernel.hold(kernel._resolved, form, data)
+
+    def without_data(self) -> Self:
+        """A copy that computes the same values, but has no training data to transform against."""
+        if self.__sklearn_is_fitted__():
+            self._refit_if_changed()
+        kernel = object.__new__(type(self))
+        kernel.__dict__.update(vars(self))
+        kernel.__dict__.pop("X_fit_", None)
+        return kernel
+
+    # The rest is this class's own.
 
     @property
     def _workers(self) -> Workers:
-        return Workers.of(self.n_jobs, self.progress, self.device)
+        return Workers.of(*self.run_settings())
 
-    def _move_to(self, device: str) -> None:
-        """Compute on this device from now on. What was learnt holds on any."""
-        if device != self.device and "device" not in self.get_params(deep=False):
-            raise ValueError(f"device must be 'cpu' for {type(self).__name__}, not {device!r}")
-        self.device = device
+    @property
+    def _takes_device(self) -> bool:
+        return "device" in _parameter_names(type(self).__init__)
 
-    def _checked(self, X: Any, name: str) -> Sequences:
-        data = self._pack(X, name)
-        if hasattr(self, "X_fit_"):
-            self._require_fitting(data, name)
-        return data
+    def _fit(self, data: Sequences, workers: Workers) -> Self:
+        training = Training.on(data, workers)
+        resolved = self.resolve(training)
+        symbols = data.alphabet if self._knows_only_training_symbols else None
+        return self.hold(resolved, InputForm(self._members, training.layout, symbols), data)
 
-    def _require_fitting(self, data: Sequences, name: str) -> None:
-        require_alike(data, self.X_fit_, name, "the fitted data")
+    @property
+    def _has_own_fit(self) -> bool:
+        return type(self).fit is not Kernel.fit
 
-    def _operands(self, A: Any, B: Any) -> tuple[Sequences, Sequences | None]:
-        a = self._checked(A, "A")
-        if B is None or B is A:
-            return a, None
-        b = self._pack(B, "B")
-        require_alike(a, b, "A", "B")
-        return a, b
+    def _refit_if_changed(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"{type(self).__name__} is not fitted")
+        if _settings(self) != self._fitted_settings:
+            if not hasattr(self, "X_fit_"):
+                raise NotFittedError(
+                    f"{type(self).__name__}'s parameters have changed since it was fitted: "
+                    "fit it again"
+                )
+            self.fit(self.X_fit_)
+
+    def _fitted_value(self) -> FittedKernel:
+        self._refit_if_changed()
+        return self._through_evaluate() if self._evaluates else self._resolved
+
+    def _resolved_for(self, data: Sequences) -> Any:
+        """What `resolve` gave at `fit` or, for an unfitted kernel, gives for such data."""
+        if not self.__sklearn_is_fitted__():
+            return self.resolve(Training(data, may_learn=False))
+        self._refit_if_changed()
+        return self._resolved
+
+    def _value_for(self, data: Sequences) -> FittedKernel:
+        return self._through_evaluate() if self._evaluates else self._resolved_for(data)
 
     def _pair_operands(self, s: Any, t: Any) -> tuple[Sequences, Sequences]:
-        a, b = self._pack_one(s, "s"), self._pack_one(t, "t")
-        require_alike(a, b, "s", "t")
-        return self._checked(a, "s"), b
+        a, b = pack_one(self._members, s, "s"), pack_one(self._members, t, "t")
+        if self.__sklearn_is_fitted__():
+            return self._form.conformed(a, "s", self), self._form.conformed(b, "t", self)
+        return a, Layout.of(a).conformed(b, "t", "s")
 
-    def _matrix(self, a: Sequences, b: Sequences | None, make_job: Any = None) -> Array:
-        sides = (a, a) if b is None else in_one_alphabet(a, b)
-        job = make_job or self._job
-        return fill_matrix(lambda: job(*sides), a, b, self._workers, self._dtype)
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_resolved" in vars(self)
 
-    def _resolved(self, name: str) -> Any:
-        """A parameter's value or, where it is "auto", what fitting found."""
-        value = getattr(self, name)
-        return self._learnt(f"{name}_", f"give {name} a value") if is_auto(value) else value
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.X_fit_)
 
-    def _learnt(self, attribute: str, alternative: str | None = None) -> Any:
-        if not hasattr(self, attribute):
-            otherwise = f", or {alternative}" if alternative else ""
-            raise NotFittedError(
-                f"{type(self).__name__} is not fitted: fit it{otherwise}. Inside an estimator, "
-                "which unfits it, use KernelSVC or a precomputed pipeline: "
-                "make_pipeline(kernel, SVC(kernel='precomputed'))"
-            )
-        return getattr(self, attribute)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = self._members == "sequences"
+        return tags
 
-    def _keeping(self, data: Sequences) -> Self:
-        """A copy with the same learnt values, that transforms against `data`."""
-        kernel = copy.copy(self)
-        kernel.X_fit_ = data
-        return kernel
+    __array_ufunc__ = None  # so that a NumPy number times a kernel comes to `__rmul__`
 
-    def _without_data(self) -> Self:
-        """A quiet copy that is light enough to send to other processes."""
-        kernel = copy.copy(self)
-        if hasattr(self, "X_fit_"):
-            kernel.X_fit_ = self.X_fit_.first_step()
-        kernel.progress = False
-        return kernel
+    def __add__(self, other: Any) -> "Kernel":
+        if isinstance(other, Kernel):
+            return _public("SumKernel")(self, other)
+        is_zero = isinstance(other, int) and other == 0  # which `sum` starts from
+        return self if is_zero else NotImplemented
 
-    def _identity(self) -> str:
-        """The class, and the parameters that bear on the values."""
-        bearing = {
-            name: type(value).__name__ if callable(value) else value
-            for name, value in self.get_params().items()
-            if not name.endswith(("n_jobs", "progress", "method"))
-        }
-        # A matrix begun on one device may be finished on another.
-        bearing |= {name: "cpu" for name in bearing if name.endswith("device")}
-        return f"{type(self).__name__}({bearing})"
+    def __mul__(self, other: Any) -> "Kernel":
+        if isinstance(other, Kernel):
+            return _public("ProductKernel")(self, other)
+        return _public("ScaledKernel")(self, other) if isinstance(other, Real) else NotImplemented
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class Learnt:
+    """An attribute such as `sigma_`: it shows a field of the fitted value, so is never stale."""
+
+    def __init__(self, field: str) -> None:
+        self.field = field
+
+    def __get__(self, kernel: Kernel | None, owner: type) -> Any:
+        if kernel is None:
+            return self
+        kernel._refit_if_changed()
+        return attrgetter(self.field)(kernel._resolved)
+
+
+@immutable
+class Unresolved(FittedKernel):
+    """What a user's kernel resolves to. Its values come from `evaluate` alone."""
+
+
+_NOTHING_TO_RESOLVE = Unresolved()
+
+
+def _public(name: str) -> Any:
+    """A subclass of `Kernel`, which cannot be imported before this module is complete."""
+    return getattr(import_module("pathkern.kernels"), name)
+
+
+@cache
+def _parameter_names(constructor: Any) -> tuple[str, ...]:
+    return tuple(inspect.signature(constructor).parameters)[1:]
+
+
+def _settings(value: Any) -> Any:
+    """A snapshot of a parameter, or of a kernel's parameters, that compares with `==`."""
+    if value is None or isinstance(value, str | float | int):
+        return value
+    if isinstance(value, Kernel):
+        every = _parameter_names(type(value).__init__)
+        names = [name for name in every if name not in RunSettings._fields]
+        return type(value), [_settings(getattr(value, name, None)) for name in names]
+    if isinstance(value, list | tuple):
+        return [_settings(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _settings(item) for key, item in value.items()}
+    if hasattr(value, "__array__") and not isinstance(value, type):
+        array = np.asarray(value)
+        return array.tolist() if array.dtype == object else (array.shape, array.tobytes())
+    return value

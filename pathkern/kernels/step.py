@@ -4,71 +4,35 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._data.inputs import as_vectors
+from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices
 from pathkern._features.maps import FeatureMap
-from pathkern._schedule.tiles import Job
+from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.steps import BLAS_DIMS, Steps, finite, function_steps
 from pathkern.kernels.base import Kernel
+from pathkern.kernels.fitted import FittedKernel
 
 
 class StepKernel(Kernel):
-    _in_unit_interval = False
-    """Whether its values lie in [0, 1] with a diagonal of 1, so that small weights are harmless."""
+    def evaluate(self, x: Array, y: Array) -> Array:
+        """The matrix between two blocks of steps: (m, features) and (n, features), or symbols."""
+        raise NotImplementedError(f"{type(self).__name__} must define evaluate(x, y)")
 
-    @property
-    def _is_normalized(self) -> bool:
-        return self._in_unit_interval
+    def _through_evaluate(self) -> FittedKernel:
+        return EvaluatedSteps(self)
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        """Every step of a and of b, made ready for this kernel's formula."""
-        raise NotImplementedError
-
-    def _cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
-        return self._steps(a, b, dtype).astype(dtype).as_cost()
-
-    def _learn_steps(self, data: Sequences) -> None:
-        """Fit, as the ground of a sequence kernel."""
-        self._learn(data)
-
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
-        """Exact features of these steps. `lasting` ones also meet steps outside `data`."""
-        return None
-
-    def _feature_map(self, data: Sequences) -> FeatureMap | None:
-        return self._step_features(data, lasting=True)
-
-    def _pack_one(self, item: Any, name: str) -> Sequences:
-        return self._pack([item if np.ndim(item) or isinstance(item, str) else [item]], name)
-
-    def _require_fitting(self, data: Sequences, name: str) -> None:
-        if data.channels != self.X_fit_.channels:
-            raise ValueError(
-                f"{name} has {data.channels} features, but {type(self).__name__} is expecting "
-                f"{self.X_fit_.channels} features as input"
-            )
-        super()._require_fitting(data, name)
-
-    def _job(self, a: Sequences, b: Sequences) -> Job:
-        steps = self._steps(a, b)
-
-        def tile(rows: Indices, columns: Indices, _: Check) -> Array:
-            values = steps.matrix(*(slice(k[0], k[-1] + 1) for k in (rows, columns)))
-            if not self._is_normalized:
-                return finite(values)
-            if rows is columns:
-                np.fill_diagonal(values, 1)
-            return values
-
-        return Job(tile, 512 if BLAS_DIMS <= steps.ground.dims <= 4096 else 256)
-
-    def _diagonal(self, data: Sequences) -> Array:
-        return self._steps(data, data).diagonal()
+    def _blocks(self, x: Any, y: Any) -> tuple[Any, Array, Array]:
+        """For a built-in `evaluate`: the resolved parameters, and both blocks as checked arrays."""
+        a, b = self.operands(x, y)
+        return self._resolved_for(a), a.values, (b or a).values
 
 
 class VectorKernel(StepKernel):
     """The base of kernels on rows of a table. A new one defines `evaluate`, and `is_psd`.
+
+    `evaluate(x, y)` returns the matrix between the rows of two blocks, (m, features) and
+    (n, features). On a built-in kernel it is the formula, and a subclass may override it.
 
     >>> class Cauchy(VectorKernel):
     ...     is_psd = True
@@ -78,11 +42,59 @@ class VectorKernel(StepKernel):
     0.5
     """
 
-    _pack = staticmethod(as_vectors)  # type: ignore[assignment]
+    _members = "vectors"
 
-    def evaluate(self, x: Array, y: Array) -> Array:
-        """The matrix between the rows of two blocks, (m, features) and (n, features)."""
-        raise NotImplementedError(f"{type(self).__name__} must define evaluate(x, y)")
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        return function_steps(self.evaluate, a, b, f"{type(self).__name__}.evaluate")
+class FittedStepKernel(FittedKernel):
+    """A new kind defines `steps`, and `step_features` if it has any."""
+
+    @property
+    def in_unit_interval(self) -> bool:
+        """Whether k(x, x) = 1 and 0 <= k <= 1, so that a sum may skip cells of tiny weight."""
+        return False
+
+    @property
+    def has_unit_diagonal(self) -> bool:
+        return self.in_unit_interval
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        """Every step of a and of b, made ready for this kernel's formula in the core."""
+        raise NotImplementedError
+
+    def cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
+        """The same, for the cost k(x, x) + k(y, y) - 2 k(x, y)."""
+        return self.steps(a, b, dtype).astype(dtype).as_cost()
+
+    def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
+        """Features that are exact among these steps and, if asked, between them and any other."""
+        return None
+
+    def features(self, data: Sequences) -> FeatureMap | None:
+        return self.step_features(data, meets_new_steps=True)
+
+    def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
+        steps = self.steps(a, b)
+
+        def tile(rows: Indices, columns: Indices, _: Check) -> Array:
+            values = steps.matrix(*(slice(k[0], k[-1] + 1) for k in (rows, columns)))
+            if not self.has_unit_diagonal:
+                return finite(values)
+            if rows is columns:
+                np.fill_diagonal(values, 1)
+            return values
+
+        # BLAS likes larger tiles than the core's own loop, until the rows outgrow the cache.
+        return Job(tile, 512 if BLAS_DIMS <= steps.ground.dims <= 4096 else 256)
+
+    def diagonal(self, data: Sequences, workers: Workers) -> Array:
+        return self.steps(data, data).diagonal()
+
+
+@immutable
+class EvaluatedSteps(FittedStepKernel):
+    """A user's kernel on steps: one call of its `evaluate` for each block."""
+
+    kernel: StepKernel
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        return function_steps(self.kernel.evaluate, a, b, f"{type(self.kernel).__name__}.evaluate")

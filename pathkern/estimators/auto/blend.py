@@ -8,7 +8,8 @@ from pathkern._data.types import Array
 from pathkern._schedule.tiles import Workers, progress_bar
 from pathkern.estimators.auto.candidates import Candidate, Makers, Source, compact_features, plan
 from pathkern.estimators.predictors import Model, choice_of, primal_model
-from pathkern.estimators.solvers.leave_one_out import Solution, descend_dual, solve_dual
+from pathkern.estimators.solvers.dual import solve_dual
+from pathkern.estimators.solvers.problem import Problem, Solution
 
 MOST_BLENDED = 3200
 """Larger training sets are solved in the primal, with one kernel of fewer features."""
@@ -19,32 +20,24 @@ _LEAST_WEIGHT = 0.02
 
 
 def auto_model(
-    data: Sequences,
-    targets: Array,
-    weights: Array,
-    penalty: float | None,
-    n_components: int | None,
-    workers: Workers,
+    data: Sequences, problem: Problem, n_components: int | None, workers: Workers
 ) -> Model:
     if len(data) > MOST_BLENDED or n_components is not None:
-        name, features = compact_features(data, n_components or COMPACT_FEATURES)
-        return primal_model(name, features, data, targets, weights, penalty, workers)
+        name, features = compact_features(data, n_components or COMPACT_FEATURES, workers)
+        return primal_model(name, features, data, problem, workers)
 
     makers, candidates = plan(data, workers)
     guesses: dict[str, float] = {}
     if len(data) > _MOST_UNSCREENED:  # solving is cubic, so first find the few worth solving
         rows = sample(len(data), _MOST_UNSCREENED * 2 // 3)
         few_makers, few = plan(data.take(rows), workers)
-        _, tried, blend = _solve(
-            few_makers, few, targets[rows], weights[rows], penalty, workers, {}
-        )
+        _, tried, blend = _solve(few_makers, few, problem.take(rows), workers, {})
         best = [k for k in np.argsort(-blend)[:2] if blend[k] > blend.max() / 2]
         guesses = {few[k].name: tried[k].penalty for k in best}
         candidates = [candidate for candidate in candidates if candidate.name in guesses]
-    sources, solutions, blend = _solve(
-        makers, candidates, targets, weights, penalty, workers, guesses
-    )
+    sources, solutions, blend = _solve(makers, candidates, problem, workers, guesses)
 
+    targets = problem.targets
     duals = {part: np.zeros_like(targets) for source in sources for part in source.grams}
     intercept, left_out, choices = np.zeros(targets.shape[1]), np.zeros_like(targets), []
     for candidate, solution, weight in zip(candidates, solutions, blend.tolist(), strict=True):
@@ -60,9 +53,7 @@ def auto_model(
 def _solve(
     makers: Makers,
     candidates: list[Candidate],
-    targets: Array,
-    weights: Array,
-    penalty: float | None,
+    problem: Problem,
     workers: Workers,
     guesses: dict[str, float],
 ) -> tuple[list[Source], list[Solution], Array]:
@@ -79,10 +70,7 @@ def _solve(
         grams = {name: gram for source in sources for name, gram in source.grams.items()}
         for candidate in candidates:
             gram = np.asarray(sum(share * grams[part] for part, share in candidate.shares.items()))
-            if penalty is None and candidate.name in guesses:
-                solutions.append(descend_dual(gram, targets, weights, guesses[candidate.name]))
-            else:
-                solutions.append(solve_dual(gram, targets, weights, penalty))
+            solutions.append(solve_dual(gram, problem, guesses.get(candidate.name), workers))
             advance()
     errors = np.array([solution.error for solution in solutions]) + 1e-30
     blend = (errors.min() / errors) ** _SHARPNESS * [candidate.trust for candidate in candidates]

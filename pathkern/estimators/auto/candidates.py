@@ -9,6 +9,7 @@ import numpy as np
 
 from pathkern._data import series
 from pathkern._data.immutable import immutable
+from pathkern._data.inputs import as_vectors
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import moments, spreads
 from pathkern._data.types import Array
@@ -16,6 +17,7 @@ from pathkern._features.maps import FeatureMap, Stacked
 from pathkern._schedule.tiles import Workers
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
 from pathkern.kernels import GaussianKernel, Kernel, PathKernel, WindowPathKernel
+from pathkern.kernels.combined import View
 
 _VIEW_WEIGHTS = {"values": 1.0, "shapes": 1.0, "differences": 0.4}
 _VIEW_SIZES = {"values": (9, 4), "shapes": (7, 3), "differences": (5, 3)}
@@ -67,12 +69,12 @@ def _for_numbers(data: Sequences, workers: Workers) -> Plan:
             Candidate(f"windows of z-normalised series, path weights{note}", shapes),
         ]
     length = min(series.median_length(data), max(8, _POINTWISE_VALUES // data.channels))
-    pointwise = _Pointwise(length, moments(data.values)[0], spreads(data.values))
+    pointwise = PointwiseView(length, moments(data.values)[0], spreads(data.values))
     sigma = GaussianKernel().fit(pointwise(data)).sigma_
     for factor in (0.7, 4):
         name = f"step by step, Gaussian of {factor} median distances"
-        gaussian = GaussianKernel(factor * sigma, n_jobs=workers.threads)
-        sources[name] = partial(_viewed, name, gaussian, pointwise, data)
+        gaussian = GaussianKernel(factor * sigma)
+        sources[name] = partial(_viewed, name, gaussian, pointwise, data, workers)
         # On resampled splits, these did worse than their leave-one-out error promised.
         candidates.append(Candidate(name, {name: 1.0}, trust=0.1))
     return sources, candidates
@@ -85,9 +87,9 @@ def _for_symbols(data: Sequences, workers: Workers) -> Plan:
     for c_hv, c_d in ((0.49, 0.02), (0.3, 0.4), (0.0, 1.0)):
         name = f"path weights {c_hv} and {c_d}, on runs of"
         for size in _RUNS:
-            kernel = PathKernel(c_hv, c_d, device=workers.device.name, n_jobs=workers.threads)
+            kernel = PathKernel(c_hv, c_d)
             sources[f"{name} {size}"] = partial(
-                _viewed, f"{name} {size}", kernel, _Runs(size), data
+                _viewed, f"{name} {size}", kernel, SymbolRuns(size), data, workers
             )
         candidates += [
             Candidate(f"{name} 1 to {_RUNS[-1]} symbols", {f"{name} {n}": 1.0 for n in _RUNS}),
@@ -96,25 +98,25 @@ def _for_symbols(data: Sequences, workers: Workers) -> Plan:
     return sources, candidates
 
 
-def compact_features(data: Sequences, size: int) -> tuple[str, FeatureMap]:
+def compact_features(data: Sequences, size: int, workers: Workers) -> tuple[str, FeatureMap]:
     """About `size` features for a training set too large for a Gram matrix."""
     if data.alphabet is not None:
-        features = PathKernel()._feature_map(data)
+        features = PathKernel().fitted_on(data, workers).fitted_.features(data)
         if features is not None and features.size <= size:
             return "path kernel", features
     maps, shares = [], {"values": (0.56, 3), "shapes": (0.31, 1), "differences": (0.13, 1)}
     for view, (share, segments) in shares.items():
         banks = min(max(1, round(size * share / segments / 288)), 4096)
         kernel = WindowPathKernel(segments=segments, banks=banks, view=view)
-        kernel._learn(data)
-        maps.append(kernel.features_)
-    return "windows, fewer of them", Stacked(maps, [math.sqrt(w) for w in _VIEW_WEIGHTS.values()])
+        maps.append(kernel.fitted_on(data, workers).features_)
+    return "windows, fewer of them", Stacked(
+        tuple(maps), tuple(map(math.sqrt, _VIEW_WEIGHTS.values()))
+    )
 
 
 def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Workers) -> Source:
     """The weights' leading component is nearly flat; the others say where a shape occurs."""
-    kernel.n_jobs = workers.threads
-    table, features = kernel._learn_features(data, data), kernel.features_
+    features, table = kernel.learn_features(data, data, workers)
     pooled, placed = np.split(table, [features.thresholds.size], axis=1)
     parts = {name: pooled, f"{name} by position": placed}
 
@@ -128,23 +130,15 @@ def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Work
     return Source(grams, term)
 
 
-def _viewed(
-    name: str, kernel: Kernel, view: Callable[[Sequences], Sequences], data: Sequences
-) -> Source:
-    gram = kernel.fit_transform(view(data))
-    return Source({name: gram}, lambda duals: _ViewedTerm(kernel, duals[name], view))
+def _viewed(name: str, kernel: Kernel, view: View, data: Sequences, workers: Workers) -> Source:
+    seen = kernel.pack(view(data))
+    fitted = kernel.fitted_on(seen, workers).fitted_
+    gram = fitted.matrix(seen, None, workers.quiet)
+    return Source({name: gram}, lambda duals: DualTerm(fitted, seen, duals[name], view))
 
 
 @immutable
-class _ViewedTerm(DualTerm):
-    view: Callable[[Sequences], Sequences]
-
-    def __call__(self, data: Sequences, workers: Workers) -> Array:
-        return super().__call__(self.view(data), workers)
-
-
-@immutable
-class _Pointwise:
+class PointwiseView:
     """Sequences at one length, with the channels on one scale."""
 
     length: int
@@ -152,11 +146,13 @@ class _Pointwise:
     spread: Array
 
     def __call__(self, data: Sequences) -> Sequences:
-        return series.standardized(series.resampled(data, self.length), self.mean, self.spread)
+        return as_vectors(
+            series.standardized(series.resampled(data, self.length), self.mean, self.spread)
+        )
 
 
 @immutable
-class _Runs:
+class SymbolRuns:
     """Each symbol together with those that follow it, as one token."""
 
     size: int

@@ -2,24 +2,38 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pathkern._data import statistics
-from pathkern._data.parameters import bandwidth, choice, flag, is_auto, whole
+from pathkern._data.immutable import immutable
+from pathkern._data.parameters import bandwidth, choice, flag, is_auto, precision, whole
 from pathkern._data.sequences import Sequences, in_one_alphabet
+from pathkern._data.series import cleaned
 from pathkern._data.types import Array
 from pathkern._schedule.devices import CPU
-from pathkern._schedule.tiles import Job, never_cancelled
+from pathkern._schedule.tiles import Job, Workers, never_cancelled
 from pathkern._sweep.jobs import own_values, sweep_job
 from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import Steps, centre, cost_rate, distance_steps
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels import bandwidths
 from pathkern.kernels.alignment import recurrences as alignment
-from pathkern.kernels.grounds import as_ground, fitted_ground
+from pathkern.kernels.base import Learnt
+from pathkern.kernels.fitted import FittedKernel, matrix_of
+from pathkern.kernels.grounds import (
+    is_psd_ground,
+    resolve_ground,
+    shown_ground,
+)
 from pathkern.kernels.sequence import SequenceKernel
+from pathkern.kernels.step import FittedStepKernel
+from pathkern.kernels.training import Training
+
+_UNSET = math.nan  # σ, while the rest of the kernel is being used to choose it
+_FIRST = np.zeros(1, np.int64)
 
 
 class _AlignmentKernel(SequenceKernel):
@@ -27,25 +41,50 @@ class _AlignmentKernel(SequenceKernel):
 
     sigma: Any
     cost: Any
+    sigma_ = Learnt("sigma")
+    _fitted_cost = Learnt("cost")
 
-    def _learn(self, data: Sequences) -> None:
-        self.cost_ = None if self.cost is None else fitted_ground(self.cost, "cost", data)
-        auto = is_auto(self.sigma)
-        self.sigma_ = self._auto_sigma(data) if auto else bandwidth(self.sigma, data.channels)
+    @property
+    def cost_(self) -> Any:
+        return shown_ground(self.cost, "cost", self._fitted_cost, self.input_form_)
 
-    def _auto_sigma(self, data: Sequences) -> float | Array:
+    @property
+    def _knows_only_training_symbols(self) -> bool:
+        return self.cost is None and not self._evaluates
+
+    def _resolve_cost(self, training: Training) -> FittedStepKernel | None:
+        return None if self.cost is None else resolve_ground(self.cost, "cost", training)
+
+    def _with_sigma(self, kernel: "_FittedAlignment", training: Training) -> FittedKernel:
+        if is_auto(self.sigma):
+            sigma = kernel.auto_sigma(
+                training.data_for(self, "give sigma a value"), training.workers
+            )
+        else:
+            sigma = bandwidth(self.sigma, training.layout.channels)
+        if kernel.cost is not None:
+            cost_rate(sigma)  # refuses one σ for each channel
+        return replace(kernel, sigma=sigma)
+
+
+@immutable
+class _FittedAlignment(FittedKernel):
+    cost: FittedStepKernel | None
+    precision: str
+    sigma: float | Array
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.precision)
+
+    def auto_sigma(self, data: Sequences, workers: Workers) -> float | Array:
         raise NotImplementedError
 
-    def _cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
-        cost = as_ground(getattr(self, "cost_", None) or self.cost, "cost", a)
-        return cost._cost_steps(a, b, dtype).astype(dtype)
-
-    def _steps(self, a: Sequences, b: Sequences) -> tuple[Steps, float]:
+    def steps(self, a: Sequences, b: Sequences) -> tuple[Steps, float]:
         """The steps, and the factor that turns their cost into -log g."""
-        sigma = bandwidth(self._resolved("sigma"), a.channels)
         if self.cost is not None:
-            return self._cost_steps(a, b, self._dtype), cost_rate(sigma)
-        steps = distance_steps("squared_distance", a, b, sigma, self._dtype)
+            return self.cost.cost_steps(a, b, self.dtype).astype(self.dtype), cost_rate(self.sigma)
+        steps = distance_steps("squared_distance", a, b, self.sigma, self.dtype)
         return steps, steps.ground.rate
 
 
@@ -96,13 +135,27 @@ class GlobalAlignmentKernel(_AlignmentKernel):
 
     @property
     def is_psd(self) -> bool:
-        return self.local == "cuturi" and (self.cost is None or as_ground(self.cost, "cost").is_psd)
+        return self.local == "cuturi" and is_psd_ground(self.cost, "cost")
 
-    def _pair_value(self, a: Sequences, b: Sequences) -> float:
-        plain = self.cost is None and self.normalize is True and self._dtype == alignment.FLOAT64
-        if plain and self.local == "cuturi" and self._workers.device is CPU:
-            return alignment.normalized_gak(self._sweeper(*in_one_alphabet(a, b)))
-        return super()._pair_value(a, b)
+    def evaluate(self, s: Array, t: Array) -> float:
+        """M(s, t) / sqrt(M(s, s) M(t, t)), where M sums the product of κ over all alignments."""
+        a, b = in_one_alphabet(*self._pair_operands(s, t))
+        kernel = self._resolved_for(a)
+        log_value = kernel.log_sum(a, b)
+        if kernel.normalize:
+            log_value -= (kernel.log_sum(a, a) + kernel.log_sum(b, b)) / 2
+        return float(alignment.exponential(log_value))
+
+    def resolve(self, training: Training) -> FittedKernel:
+        kernel = FittedGak(
+            self._resolve_cost(training),
+            precision(self.dtype).name,
+            _UNSET,
+            choice("local", self.local, ("cuturi", "plain")) == "cuturi",
+            None if self.triangular is None else whole("triangular", self.triangular, 1),
+            flag("normalize", self.normalize),
+        )
+        return self._with_sigma(kernel, training)
 
     def log(self, A: Any, B: Any = None) -> Array:
         """The logarithm of the matrix, right even where the values overflow or underflow.
@@ -110,38 +163,60 @@ class GlobalAlignmentKernel(_AlignmentKernel):
         >>> GlobalAlignmentKernel(sigma=1, normalize=False).log([[0, 0]], [[30, 30]]).round(2)
         array([[-901.39]])
         """
-        return self._matrix(*self._operands(A, B), lambda a, b: self._log_job(a, b, np.asarray))
+        if self._evaluates:
+            return np.log(self(A, B))
+        a, b = self.operands(A, B)
+        kernel = self._resolved_for(a)
+        return matrix_of(kernel.log_job, a, b, self._workers, kernel.dtype)
 
-    def _auto_sigma(self, data: Sequences) -> float | Array:
+
+@immutable
+class FittedGak(_FittedAlignment):
+    cuturi: bool
+    triangular: int | None
+    normalize: bool
+
+    def auto_sigma(self, data: Sequences, workers: Workers) -> float | Array:
         if self.cost is None:
             distance = bandwidths.median_distance(data, per_channel=True)
         else:
             sample = statistics.sample_steps(data)
-            distance = bandwidths.typical_cost(self._cost_steps(sample, sample, np.float64))
+            distance = bandwidths.typical_cost(self.cost.cost_steps(sample, sample, np.float64))
         return bandwidths.one_or_each(np.sqrt(np.median(data.lengths)), distance)
 
-    def _sweeper(self, a: Sequences, b: Sequences) -> Sweeper:
-        cuturi = choice("local", self.local, ("cuturi", "plain")) == "cuturi"
-        order = None if self.triangular is None else whole("triangular", self.triangular, 1)
-        steps, rate = self._steps(a, b)
-        return Sweeper(*alignment.gak_rule(rate, cuturi, order), steps, a, b, self._dtype)
+    def sweeper(self, a: Sequences, b: Sequences) -> Sweeper:
+        steps, rate = self.steps(a, b)
+        rule, band = alignment.gak_rule(rate, self.cuturi, self.triangular)
+        return Sweeper(rule, band, steps, a, b, self.dtype)
 
-    def _log_job(self, a: Sequences, b: Sequences, finish: Callable[[Array], Array]) -> Job:
-        sweeper = self._sweeper(a, b)
-        normalize = alignment.log_normalized if flag("normalize", self.normalize) else None
-        sigma = np.asarray(self._resolved("sigma"), dtype=float).tobytes()
-        key = ("gak", sigma, self.local, self.triangular, self._dtype.name)
-        return sweep_job([sweeper], self._workers, finish, normalize, None if self.cost else key)
+    def log_sum(self, a: Sequences, b: Sequences) -> float:
+        """The logarithm of the unnormalised kernel, for collections of one sequence each."""
+        return self.sweeper(a, b).pairs(_FIRST, _FIRST, never_cancelled).item()
 
-    def _job(self, a: Sequences, b: Sequences) -> Job:
-        dtype = self._dtype
-        return self._log_job(a, b, lambda logs: alignment.exponential(logs, dtype))
+    def log_job(
+        self,
+        a: Sequences,
+        b: Sequences,
+        workers: Workers,
+        finish: Callable[[Array], Array] = np.asarray,
+    ) -> Job:
+        normalize = alignment.log_normalized if self.normalize else None
+        return sweep_job([self.sweeper(a, b)], workers, finish, normalize, key=self)
 
-    def _diagonal(self, data: Sequences) -> Array:
-        sweeper = self._sweeper(data, data)
-        if flag("normalize", self.normalize):
+    def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
+        return self.log_job(a, b, workers, lambda logs: alignment.exponential(logs, self.dtype))
+
+    def diagonal(self, data: Sequences, workers: Workers) -> Array:
+        sweeper = self.sweeper(data, data)
+        if self.normalize:
             return np.ones(len(data))
-        return alignment.exponential(own_values([sweeper], self._workers), self._dtype)
+        return alignment.exponential(own_values([sweeper], workers), self.dtype)
+
+    def pair(self, a: Sequences, b: Sequences, workers: Workers) -> float:
+        usual = self.cost is None and self.normalize and self.cuturi and self.precision == "float64"
+        if usual and workers.device is CPU:  # a short pair costs less than scheduling it would
+            return alignment.normalized_gak(self.sweeper(*in_one_alphabet(a, b)))
+        return super().pair(a, b, workers)
 
 
 class DTWKernel(_AlignmentKernel):
@@ -181,39 +256,60 @@ class DTWKernel(_AlignmentKernel):
         self.n_jobs = n_jobs
         self.progress = progress
 
+    def evaluate(self, s: Array, t: Array) -> float:
+        """exp(-dtw² / 2σ²), where dtw² is the least sum of costs along an alignment."""
+        a, b = in_one_alphabet(*self._pair_operands(s, t))
+        sweeper, rate = self._resolved_for(a).sweeper(a, b)
+        least_cost = sweeper.pairs(_FIRST, _FIRST, never_cancelled).item()
+        return math.exp(-least_cost * rate)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        limits = self.sakoe_chiba_radius, self.itakura_max_slope
+        alignment.band_of(*limits)  # checks them
+        cost = self._resolve_cost(training)
+        kernel = FittedDtw(cost, precision(self.dtype).name, _UNSET, *limits)
+        return self._with_sigma(kernel, training)
+
+
+@immutable
+class FittedDtw(_FittedAlignment):
+    sakoe_chiba_radius: int | None
+    itakura_max_slope: float | None
+
     @property
-    def _band(self) -> Band:
+    def band(self) -> Band:
         return alignment.band_of(self.sakoe_chiba_radius, self.itakura_max_slope)
 
-    def _auto_sigma(self, data: Sequences) -> float | Array:
+    def auto_sigma(self, data: Sequences, workers: Workers) -> float | Array:
         scales, dtype = np.ones(1), alignment.FLOAT64
+        with_wild_values, data = data, cleaned(data)
         if self.cost is not None:
-            steps = self._cost_steps(data, data, dtype)
+            steps = self.cost.cost_steps(data, data, dtype)
         else:
             if data.alphabet is None:
-                scales = statistics.spreads(data.values)
+                scales = statistics.centre_and_spread(with_wild_values)[1]
                 data = data.with_values(data.values / scales - centre(data.values) / scales)
             steps = distance_steps("squared_distance", data, data, 1.0)
-        sweeper = alignment.dtw_sweeper(data, data, steps, self._band, dtype)
-        sweeper = sweeper.on(self._workers.device)
+        sweeper = alignment.dtw_sweeper(data, data, steps, self.band, dtype).on(workers.device)
         squares = sweeper.pairs(*statistics.sample_pairs(len(data)), never_cancelled)
         return bandwidths.one_or_each(math.sqrt(statistics.positive_median(squares)) / 2, scales)
 
-    def _sweeper(self, a: Sequences, b: Sequences) -> tuple[Sweeper, Callable[[Array], Array]]:
-        steps, rate = self._steps(a, b)
+    def sweeper(self, a: Sequences, b: Sequences) -> tuple[Sweeper, float]:
+        """A sweeper of squared distances, and the factor that turns them into -log K."""
+        steps, rate = self.steps(a, b)
+        return alignment.dtw_sweeper(a, b, steps, self.band, self.dtype), rate
 
-        def finish(squares: Array) -> Array:
-            with np.errstate(over="ignore"):
-                return np.exp(squares * -rate)
+    def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
+        sweeper, rate = self.sweeper(a, b)
+        return sweep_job([sweeper], workers, lambda squares: _decay(squares, rate))
 
-        return alignment.dtw_sweeper(a, b, steps, self._band, self._dtype), finish
-
-    def _job(self, a: Sequences, b: Sequences) -> Job:
-        sweeper, finish = self._sweeper(a, b)
-        return sweep_job([sweeper], self._workers, finish)
-
-    def _diagonal(self, data: Sequences) -> Array:
-        sweeper, finish = self._sweeper(data, data)
+    def diagonal(self, data: Sequences, workers: Workers) -> Array:
+        sweeper, rate = self.sweeper(data, data)
         if self.cost is None:
             return np.ones(len(data))
-        return finish(own_values([sweeper], self._workers))
+        return _decay(own_values([sweeper], workers), rate)
+
+
+def _decay(squares: Array, rate: float) -> Array:
+    with np.errstate(over="ignore"):
+        return np.exp(squares * -rate)

@@ -16,7 +16,7 @@ from pathkern._sweep.backend import core
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels.path.weights import PathWeights
 
-LONGEST = 4096  # L is a square of the length
+LONGEST = 4096  # L has length² entries: 134 MB at this length
 _GPU_LANES, _GPU_PRODUCTS = 1500, 300  # an H100 against one lane of a sweep, and one core of BLAS
 
 
@@ -36,30 +36,41 @@ class PathBasis:
         return self.forward.shape[1]
 
     def for_length(self, m: int) -> Array:
-        """(m, rank): its products with its like are the weights, over λ^(m - 1) for each side."""
-        return self._for_own_length if m == self.length else self._for_length(m)
+        """B_m, of shape (m, rank), such that B_m @ B_n.T is the m by n weight matrix.
+
+        Weights that grow by a factor λ at each step come out divided by λ^(m + n - 2).
+        """
+        return self._for_full_length if m == self.length else self._for_length(m)
 
     @cached_property
-    def _for_own_length(self) -> Array:
+    def _for_full_length(self) -> Array:
         return self._for_length(self.length)
 
     def _for_length(self, m: int) -> Array:
         forward, reverse = self.forward[:m], self.reverse[:m]
         if m > self.length:
-            factor = self.weights.tamed.factor(m, self.length)
+            factor = self.weights.rescaled.factor(m, self.length)
             forward, reverse = factor @ self.forward_axes, factor @ self.reverse_axes
         fading = self.weights.fading(m)
         return forward * fading + (reverse * fading)[::-1]
 
 
-@lru_cache(maxsize=4)
 def path_basis(weights: PathWeights, length: int, ragged: bool, accuracy: str) -> PathBasis:
     """A basis for sequences of this length or, if `ragged`, of any length up to it.
 
-    `accuracy` says what must survive: the products of such sequences under a ground kernel in
-    [0, 1] ("among"), also their products with any other sequence ("lasting"), or all of L ("all").
+    `accuracy` says which products must stay exact when columns of L are dropped. Under a ground
+    kernel in [0, 1]: those "among" such sequences, or also those "against_any" other sequence.
+    Under any other ground, "all" of L is kept.
     """
-    factor = weights.tamed.factor(length, length)
+    return _path_basis(weights.c_hv, weights.c_d, weights.invariant, length, ragged, accuracy)
+
+
+@lru_cache(maxsize=4)
+def _path_basis(
+    c_hv: float, c_d: float, invariant: bool, length: int, ragged: bool, accuracy: str
+) -> PathBasis:
+    weights = PathWeights(c_hv, c_d, invariant)
+    factor = weights.rescaled.factor(length, length)
     rows = factor if ragged else factor * weights.fading(length)
     together = weights.invariant and not ragged  # then both directions share most of their span
     if together:
@@ -114,9 +125,11 @@ class PathFeatures:
         trace = np.square(self.basis.for_length(shortest)).sum()
         shares = np.square(np.outer(np.abs(longest).sum(axis=0), peaks)).ravel() / trace
         order = np.argsort(shares)
-        dropped, light = np.searchsorted(shares[order].cumsum(), [2e-13, 1e-6])
-        columns = np.concatenate([np.sort(order[light:]), np.sort(order[dropped:light])])
-        return replace(self, columns=columns), len(order) - light
+        # Together, the dropped features hold under 2e-13 of K(s, s), and the small ones under 1e-6,
+        # so that float32's rounding of them is as negligible.
+        dropped, small = np.searchsorted(shares[order].cumsum(), [2e-13, 1e-6])
+        columns = np.concatenate([np.sort(order[small:]), np.sort(order[dropped:small])])
+        return replace(self, columns=columns), len(order) - small
 
 
 def direct_seconds(sweeper: Sweeper, device: Device) -> float:
@@ -124,8 +137,8 @@ def direct_seconds(sweeper: Sweeper, device: Device) -> float:
     a, b, steps = sweeper.a, sweeper.b, sweeper.steps
     cells = len(a.values) * len(b.values) / (2 if b is a else 1)
     cells *= sweeper.band.cells_in_a_row(b.longest, b.longest) / b.longest
-    light = steps.ground.formula in ("delta", "polynomial")
-    lane_seconds = (2e-9 if light else 4e-9) + 0.4e-9 * steps.x.shape[1]
+    cheap = steps.ground.formula in ("delta", "polynomial")
+    lane_seconds = (2e-9 if cheap else 4e-9) + 0.4e-9 * steps.x.shape[1]
     lanes = core(sweeper.dtype.itemsize).lanes if device is CPU else _GPU_LANES
     return cells * lane_seconds / lanes
 
@@ -133,6 +146,7 @@ def direct_seconds(sweeper: Sweeper, device: Device) -> float:
 def feature_seconds(
     weights: PathWeights, a: Sequences, b: Sequences, step_size: int, device: Device
 ) -> float:
+    """A rough time for the route through features. The constants were fitted to timings."""
     length, ragged = max(a.longest, b.longest), a.ragged or b.ragged or a.longest != b.longest
     rank = min(length, 5.5 * math.sqrt(length) * math.sqrt(0.3 / max(weights.c_hv, 1e-9)))
     rank *= (2 if ragged else 1.35) if weights.invariant else 1

@@ -1,11 +1,12 @@
 """The path kernel of Baisero, Pokorny, Kragic and Ek (2013)."""
 
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 
 from pathkern._data.immutable import immutable
-from pathkern._data.parameters import choice, flag, is_auto, number, whole
+from pathkern._data.parameters import bandwidth, choice, flag, is_auto, number, precision, whole
 from pathkern._data.sequences import Sequences, concatenated, in_one_alphabet
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, product_job
@@ -14,7 +15,9 @@ from pathkern._sweep.jobs import own_values, sweep_job
 from pathkern._sweep.steps import finite
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels.bandwidths import median_distance
-from pathkern.kernels.grounds import as_ground, fitted_ground
+from pathkern.kernels.base import Learnt
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.grounds import is_psd_ground, resolve_ground, shown_ground
 from pathkern.kernels.path import sums as path_sums
 from pathkern.kernels.path.features import (
     LONGEST,
@@ -25,10 +28,11 @@ from pathkern.kernels.path.features import (
 )
 from pathkern.kernels.path.weights import PathWeights
 from pathkern.kernels.sequence import SequenceKernel
-from pathkern.kernels.step import StepKernel
-from pathkern.kernels.symbols.single import DeltaKernel
+from pathkern.kernels.step import FittedStepKernel
+from pathkern.kernels.symbols.single import FittedDelta
+from pathkern.kernels.training import Training
 from pathkern.kernels.vectors.features import GaussianFeatures
-from pathkern.kernels.vectors.standard import GaussianKernel
+from pathkern.kernels.vectors.standard import FittedGaussian
 
 
 class PathKernel(SequenceKernel):
@@ -55,6 +59,9 @@ class PathKernel(SequenceKernel):
     >>> round(PathKernel(c_d=0.34).pair("ANNA", "BANANA"), 6)
     0.731426
     """
+
+    sigma_ = Learnt("sigma")
+    _fitted_ground = Learnt("ground")
 
     def __init__(
         self,
@@ -85,7 +92,15 @@ class PathKernel(SequenceKernel):
 
     @property
     def is_psd(self) -> bool:
-        return self.ground is None or as_ground(self.ground, "ground").is_psd
+        return is_psd_ground(self.ground, "ground")
+
+    @property
+    def ground_(self) -> Any:
+        return shown_ground(self.ground, "ground", self._fitted_ground, self.input_form_)
+
+    def evaluate(self, s: Array, t: Array) -> float:
+        """Σ G[i, j] ω[i, j], over sqrt(K(s, s) K(t, t)) if the kernel is normalised."""
+        return float(self.contributions(s, t).sum())
 
     def weights(self, m: int, n: int) -> Array:
         """ω for sequences of lengths m and n, in its inversion-invariant form if this kernel is.
@@ -98,12 +113,16 @@ class PathKernel(SequenceKernel):
     def contributions(self, s: Any, t: Any) -> Array:
         """What each pair of steps adds to `pair(s, t)`: G times ω, normalised if the kernel is."""
         a, b = in_one_alphabet(*self._pair_operands(s, t))
-        if self.normalize:
-            weights = self._weights.tamed_matrix(a.longest, b.longest)
-            weights = path_sums.normalized(weights, self._own_values(a), self._own_values(b))
-        else:
-            weights = self.weights(a.longest, b.longest)
-        return finite(self._ground(a)._steps(a, b).matrix(slice(None), slice(None)) * weights)
+        return self._resolved_for(a).contributions(a, b)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return FittedPath(
+            self._weights,
+            self._resolve_ground(training),
+            flag("normalize", self.normalize),
+            precision(self.dtype).name,
+            choice("method", self.method, ("auto", "direct", "features")),
+        )
 
     @property
     def _weights(self) -> PathWeights:
@@ -113,101 +132,126 @@ class PathKernel(SequenceKernel):
             flag("inversion_invariant", self.inversion_invariant),
         )
 
-    def _learn(self, data: Sequences) -> None:
-        self.ground_ = None if self.ground is None else fitted_ground(self.ground, "ground", data)
-        if self.ground is None:
-            auto = is_auto(self.sigma)
-            self.sigma_ = median_distance(data, per_channel=True) / 2 if auto else self.sigma
+    @property
+    def _knows_only_training_symbols(self) -> bool:
+        return self.ground is None and not self._evaluates
 
-    def _ground(self, data: Sequences) -> StepKernel:
+    def _resolve_ground(self, training: Training) -> FittedStepKernel:
+        auto = is_auto(self.sigma)
         if self.ground is not None:
-            if not is_auto(self.sigma):
+            if not auto:
                 raise ValueError("Give ground or sigma, not both: sigma is the default ground's")
-            return as_ground(getattr(self, "ground_", None) or self.ground, "ground", data)
-        if data.alphabet is None:
-            return GaussianKernel(self._resolved("sigma"))
-        if not is_auto(self.sigma):
-            number("sigma", self.sigma)
-        return DeltaKernel()
-
-    def _sweepers(self, a: Sequences, b: Sequences) -> list[Sweeper]:
-        choice("method", self.method, ("auto", "direct", "features"))
-        ground, dtype = self._ground(a), self._dtype
-        steps = ground._steps(a, b, dtype).astype(dtype)
-        tame = flag("normalize", self.normalize)
-        return path_sums.sweepers(self._weights, steps, a, b, dtype, ground._in_unit_interval, tame)
-
-    def _own_values(self, data: Sequences) -> Array:
-        sweepers = self._sweepers(data, data)
-        return own_values(
-            [path_sums.with_weight_table(s, self._weights) for s in sweepers], Workers()
-        )
-
-    def _job(self, a: Sequences, b: Sequences) -> Job:
-        sweepers = self._sweepers(a, b)
-        if self.method != "direct" and (features := self._features_if_better(sweepers[0])):
-            heavy = features.size
-            if isinstance(features.steps, GaussianFeatures) and self._weights.growth == 1:
-                shortest = min(a.lengths.min(), b.lengths.min())
-                features, heavy = features.trimmed(features.steps.peaks, shortest)
-            heavy *= not (self._dtype == np.float32 and self.normalize)
-            return product_job(features, a, b, self._workers, self.normalize, heavy)
-        sweepers = [path_sums.with_weight_table(sweeper, self._weights) for sweeper in sweepers]
-        if not self.normalize:
-            return sweep_job(sweepers, self._workers, lambda k: finite(k, path_sums.ADVICE))
-        key = None
-        if self.ground is None:
-            sigma = np.asarray(self._resolved("sigma") if a.alphabet is None else 0, dtype=float)
-            key = ("path", self._weights, sigma.tobytes(), self._dtype.name)
-        return sweep_job(sweepers, self._workers, normalize=path_sums.normalized, key=key)
-
-    def _diagonal(self, data: Sequences) -> Array:
-        sweepers = self._sweepers(data, data)
-        if self.normalize and self._ground(data)._in_unit_interval:
-            return np.ones(len(data))
-        own = finite(own_values(sweepers, self._workers), path_sums.ADVICE)
-        return path_sums.normalized(own, own, own) if self.normalize else own
-
-    def _features_if_better(self, sweeper: Sweeper) -> PathFeatures | None:
-        a, b, device = sweeper.a, sweeper.b, self._workers.device
-        budget = direct_seconds(sweeper, device) if self.method == "auto" else np.inf
-        if feature_seconds(self._weights, a, b, 1, device) > budget:
-            return None
-        data = a if b is a else concatenated(a, b)
-        steps = self._step_features(data, lasting=False)
-        if steps is None or feature_seconds(self._weights, a, b, steps.size, device) > budget:
-            return None
-        return self._path_features(data, steps, "among")
-
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
-        if data.longest > LONGEST or (self._weights.growth > 1 and not self.normalize):
-            return None
-        return self._ground(data)._step_features(data.steps(), lasting)
-
-    def _path_features(self, data: Sequences, steps: FeatureMap, accuracy: str) -> PathFeatures:
-        accuracy = accuracy if self._ground(data)._in_unit_interval else "all"
-        return PathFeatures(path_basis(self._weights, data.longest, data.ragged, accuracy), steps)
-
-    def _feature_map(self, data: Sequences) -> FeatureMap | None:
-        if (steps := self._step_features(data, lasting=True)) is None:
-            return None
-        features = self._path_features(data, steps, "lasting")
-        kernel = self._without_data()
-        kernel.device = "cpu"  # like the features themselves
-        return _Normalized(features, kernel) if self.normalize else features
+            return resolve_ground(self.ground, "ground", training)
+        sigma = None if auto else bandwidth(self.sigma, training.layout.channels)
+        if training.layout.symbols:
+            return FittedDelta()
+        if sigma is None:
+            data = training.data_for(self, "give sigma a value")
+            sigma = bandwidth(median_distance(data, per_channel=True) / 2, data.channels)
+        return FittedGaussian(sigma)
 
 
 @immutable
-class _Normalized:
-    """Divides by the true K(s, s), which new sequences' own features may fall short of."""
+class FittedPath(FittedKernel):
+    weights: PathWeights
+    ground: FittedStepKernel
+    normalize: bool
+    precision: str
+    method: str = field(default="auto", compare=False)
+    """It chooses a route, and has no bearing on the values."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.precision)
+
+    @property
+    def sigma(self) -> float | Array | None:
+        return getattr(self.ground, "sigma", None)
+
+    def contributions(self, a: Sequences, b: Sequences) -> Array:
+        m, n = a.longest, b.longest
+        if self.normalize:
+            weights = self.weights.rescaled_matrix(m, n)
+            weights = path_sums.normalized(weights, self.self_sums(a), self.self_sums(b))
+        else:
+            weights = finite(self.weights.matrix(m, n), path_sums.ADVICE)
+        return finite(self.ground.steps(a, b).matrix(slice(None), slice(None)) * weights)
+
+    def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
+        sweepers = self._sweepers(a, b)
+        if self.method != "direct" and (features := self._features_if_better(sweepers[0], workers)):
+            in_float64 = features.size
+            if isinstance(features.steps, GaussianFeatures) and self.weights.growth == 1:
+                shortest = min(a.lengths.min(), b.lengths.min())
+                features, in_float64 = features.trimmed(features.steps.peaks, shortest)
+            if self.dtype == np.float32 and self.normalize:
+                in_float64 = 0
+            return product_job(features, a, b, workers, self.normalize, in_float64)
+        sweepers = [path_sums.with_weight_table(sweeper, self.weights) for sweeper in sweepers]
+        if not self.normalize:
+            return sweep_job(sweepers, workers, lambda k: finite(k, path_sums.ADVICE))
+        return sweep_job(sweepers, workers, normalize=path_sums.normalized, key=self)
+
+    def diagonal(self, data: Sequences, workers: Workers) -> Array:
+        sweepers = self._sweepers(data, data)
+        if self.normalize and self.ground.in_unit_interval:
+            return np.ones(len(data))
+        sums = finite(own_values(sweepers, workers), path_sums.ADVICE)
+        return path_sums.normalized(sums, sums, sums) if self.normalize else sums
+
+    def features(self, data: Sequences) -> FeatureMap | None:
+        if (steps := self._step_features(data, meets_new_steps=True)) is None:
+            return None
+        features = self._path_features(data, steps, "against_any")
+        return NormalizedPathFeatures(features, self) if self.normalize else features
+
+    def self_sums(self, data: Sequences) -> Array:
+        """Each sequence's K(s, s) before normalising, by the direct sum."""
+        sweepers = self._sweepers(data, data)
+        tabled = [path_sums.with_weight_table(sweeper, self.weights) for sweeper in sweepers]
+        return own_values(tabled, Workers())
+
+    def _sweepers(self, a: Sequences, b: Sequences) -> list[Sweeper]:
+        steps = self.ground.steps(a, b, self.dtype).astype(self.dtype)
+        bounded = self.ground.in_unit_interval
+        return path_sums.sweepers(self.weights, steps, a, b, self.dtype, bounded, self.normalize)
+
+    def _features_if_better(self, sweeper: Sweeper, workers: Workers) -> PathFeatures | None:
+        a, b, device = sweeper.a, sweeper.b, workers.device
+        budget = direct_seconds(sweeper, device) if self.method == "auto" else np.inf
+        if feature_seconds(self.weights, a, b, 1, device) > budget:
+            return None
+        data = a if b is a else concatenated(a, b)
+        steps = self._step_features(data, meets_new_steps=False)
+        if steps is None or feature_seconds(self.weights, a, b, steps.size, device) > budget:
+            return None
+        return self._path_features(data, steps, "among")
+
+    def _step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
+        if data.longest > LONGEST or (self.weights.growth > 1 and not self.normalize):
+            return None
+        return self.ground.step_features(data.steps(), meets_new_steps)
+
+    def _path_features(self, data: Sequences, steps: FeatureMap, accuracy: str) -> PathFeatures:
+        accuracy = accuracy if self.ground.in_unit_interval else "all"
+        return PathFeatures(path_basis(self.weights, data.longest, data.ragged, accuracy), steps)
+
+
+@immutable
+class NormalizedPathFeatures:
+    """Divides by the root of the true K(s, s).
+
+    The features' own length would not do: it falls short for a sequence that is longer than the
+    training ones, or has values outside their range.
+    """
 
     features: PathFeatures
-    kernel: PathKernel
+    kernel: FittedPath
 
     @property
     def size(self) -> int:
         return self.features.size
 
     def __call__(self, data: Sequences) -> Array:
-        own = self.kernel._own_values(data)[:, None]
-        return path_sums.normalized(self.features(data), own, np.ones(1))
+        sums = self.kernel.self_sums(data)[:, None]
+        return path_sums.normalized(self.features(data), sums, np.ones(1))

@@ -22,24 +22,27 @@ def sweepers(
     a: Sequences,
     b: Sequences,
     dtype: Any,
-    skip_light_cells: bool,
-    tame: bool,
+    skip_negligible_cells: bool,
+    rescale: bool,
 ) -> list[Sweeper]:
-    """Sweeps whose mean is the kernel; with `tame`, over λ^(m + n - 2), which normalising cancels.
+    """Sweeps whose mean is the kernel.
+
+    With `rescale`, weights that grow by λ at each step are divided by λ^(m + n - 2), so that they
+    cannot overflow. Normalising cancels that factor.
 
     A sweep ends on the kernel of the reversed sequences. It can carry the kernel itself along,
     unless the weights grow or there is no diagonal step to start them from.
     """
     growth = weights.growth
     both_ways = weights.invariant and growth == 1 and weights.c_d > 1e-20
-    used = weights.tamed if tame else weights
-    damping = math.log(growth) if tame else 0.0
+    used = weights.rescaled if rescale else weights
+    damping = math.log(growth) if rescale else 0.0
     rule = Rule("path", c_hv=used.c_hv, c_d=used.c_d, damping=damping, both_ways=both_ways)
     m, n = a.longest, b.longest
     band = Band()
-    if skip_light_cells and growth == 1 and max(m, n) > 24:
+    if skip_negligible_cells and growth == 1 and max(m, n) > 24:
         kind = "weighty_from_both_ends" if both_ways else "weighty_from_end"
-        band = Band(kind, weighty=weights.weighty(max(m, n)))
+        band = Band(kind, weighty=weights.significant_columns(max(m, n)))
     sweeper = Sweeper(rule, band, steps, a, b, dtype)
     if both_ways:
         return [sweeper]

@@ -1,11 +1,11 @@
 """The path kernel's weights: as a matrix, as a band of cells that matter, and factorised."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from pathkern._data.immutable import immutable
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.memory import require_memory
 from pathkern._sweep.backend import core
@@ -13,8 +13,10 @@ from pathkern._sweep.backend import core
 _NEGLIGIBLE = 35.0  # paths of total weight exp(-35), or 6e-16, are left out
 
 
-@dataclass(frozen=True)
+@immutable
 class PathWeights:
+    """ω[0, 0] = 1, and ω[i, j] = c_hv (ω[i-1, j] + ω[i, j-1]) + c_d ω[i-1, j-1]."""
+
     c_hv: float
     c_d: float
     invariant: bool
@@ -26,7 +28,7 @@ class PathWeights:
         return growth if growth > 1 + 1e-12 else 1.0
 
     @property
-    def tamed(self) -> "PathWeights":
+    def rescaled(self) -> "PathWeights":
         """The step weights that give ω[i, j] / λ^(i + j)."""
         growth = self.growth
         return PathWeights(self.c_hv / growth, self.c_d / growth / growth, self.invariant)
@@ -35,10 +37,10 @@ class PathWeights:
         """ω, or the inversion-invariant form of eq. 12."""
         return self._symmetrised(_lattice(m, n, self.c_hv, self.c_hv, self.c_d))
 
-    def tamed_matrix(self, m: int, n: int) -> Array:
+    def rescaled_matrix(self, m: int, n: int) -> Array:
         """The same over λ^(m + n - 2), which cannot overflow."""
-        tamed = self.tamed
-        omega = _lattice(m, n, tamed.c_hv, tamed.c_hv, tamed.c_d)
+        rescaled = self.rescaled
+        omega = _lattice(m, n, rescaled.c_hv, rescaled.c_hv, rescaled.c_d)
         return self._symmetrised(omega * self.fading(m) * self.fading(n).T)
 
     def _symmetrised(self, omega: Array) -> Array:
@@ -52,9 +54,9 @@ class PathWeights:
         """The first m rows and n columns of L, where ω = L Lᵀ."""
         return _lattice(m, n, self.c_hv, 0.0, math.hypot(self.c_hv, math.sqrt(self.c_d)))
 
-    def weighty(self, rows: int) -> Indices:
+    def significant_columns(self, rows: int) -> Indices:
         """For each row of ω, the start and stop of the columns that matter."""
-        return _weighty(self.c_hv, self.c_d, 1 << (rows - 1).bit_length())
+        return _significant_columns(self.c_hv, self.c_d, 1 << (rows - 1).bit_length())
 
 
 def _lattice(m: int, n: int, down: float, across: float, diagonal: float) -> Array:
@@ -65,7 +67,7 @@ def _lattice(m: int, n: int, down: float, across: float, diagonal: float) -> Arr
 
 
 @lru_cache(maxsize=8)
-def _weighty(c_hv: float, c_d: float, rows: int) -> Indices:
+def _significant_columns(c_hv: float, c_d: float, rows: int) -> Indices:
     """By Chernoff's bound, for step weights that do not grow.
 
     If c_hv (v + h) + c_d v h = 1, all the paths that ever reach i log v + j log h > T weigh at

@@ -4,19 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from pathkern._data.parameters import choice, flag, is_auto, number, whole
+from pathkern._data.parameters import choice, flag, is_auto, number, precision, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import sample
 from pathkern._data.types import Array
-from pathkern._features.maps import features_of, product_job
-from pathkern._schedule.tiles import Job, blocks
+from pathkern._features.maps import features_of
+from pathkern._schedule.tiles import Workers
+from pathkern.kernels.base import Learnt
+from pathkern.kernels.fitted import FeatureProduct, FittedKernel
 from pathkern.kernels.path.features import path_basis
 from pathkern.kernels.path.weights import PathWeights
-from pathkern.kernels.sequence import SequenceKernel
+from pathkern.kernels.sequence import FeatureKernel
 from pathkern.kernels.shapes.window_features import SAMPLED_SEQUENCES, VIEWS, WindowFeatures
+from pathkern.kernels.training import Training
 
 
-class WindowPathKernel(SequenceKernel):
+class WindowPathKernel(FeatureKernel):
     """The inversion-invariant path kernel, over a linear ground on the shape around each step.
 
     A step is described by indicators: whether a dilated 9-tap filter's response there passes a
@@ -38,10 +41,11 @@ class WindowPathKernel(SequenceKernel):
         the changes from step to step.
     resample : bool
         First bring every sequence to the median training length.
+    normalize : bool
+        Divide by sqrt(K(s, s) K(t, t)).
     """
 
-    is_psd = True
-    _has_partial_features = False
+    features_ = Learnt("feature_map")
 
     def __init__(
         self,
@@ -51,6 +55,7 @@ class WindowPathKernel(SequenceKernel):
         banks: int | str = "auto",
         view: str = "values",
         resample: bool = False,
+        normalize: bool = True,
         *,
         dtype: Any = "float64",
         device: str = "cpu",
@@ -63,44 +68,39 @@ class WindowPathKernel(SequenceKernel):
         self.banks = banks
         self.view = view
         self.resample = resample
+        self.normalize = normalize
         self.dtype = dtype
         self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _learn(self, data: Sequences) -> None:
-        self._learn_features(data, data.take(sample(len(data), SAMPLED_SEQUENCES)))
+    @property
+    def banks_(self) -> int:
+        return len(self.features_.thresholds)
 
-    def _learn_features(self, data: Sequences, balanced_on: Sequences) -> Array:
-        """Returns the features of `balanced_on`."""
+    def resolve(self, training: Training) -> FittedKernel:
+        normalize, dtype = flag("normalize", self.normalize), precision(self.dtype)
+        data = training.data_for(self)
+        some = data.take(sample(len(data), SAMPLED_SEQUENCES))
+        features, _ = self.learn_features(data, some, training.workers)
+        return FeatureProduct(features, normalize, dtype.name)
+
+    def learn_features(
+        self, data: Sequences, balanced_on: Sequences, workers: Workers
+    ) -> tuple[WindowFeatures, Array]:
+        """The feature map, and its table for `balanced_on`, which sets the features' scales."""
         weights = PathWeights(number("c_hv", self.c_hv, 0), number("c_d", self.c_d, 0), True)
         segments = whole("segments", self.segments, 1, 256)
         basis = path_basis(weights, segments, False, "among").for_length(segments)
         channels = len(data.alphabet) if data.alphabet else data.channels
         auto = min(12 * channels, 36)
-        self.banks_ = auto if is_auto(self.banks) else whole("banks", self.banks, 1, 4096)
+        banks = auto if is_auto(self.banks) else whole("banks", self.banks, 1, 4096)
         features = WindowFeatures.of(
             data,
             choice("view", self.view, VIEWS),
             flag("resample", self.resample),
-            self.banks_,
+            banks,
             np.ascontiguousarray(basis),
         )
-        table = features_of(features, balanced_on, self._workers.quiet)
-        self.features_ = features.balanced(table)
-        return table
-
-    def _feature_map(self, data: Sequences) -> WindowFeatures:
-        return self._learnt("features_")
-
-    def _job(self, a: Sequences, b: Sequences) -> Job:
-        features = self._feature_map(a)
-        heavy = features.size if self._dtype == np.float64 else 0
-        return product_job(features, a, b, self._workers, False, heavy)
-
-    def _diagonal(self, data: Sequences) -> Array:
-        features, workers = self._feature_map(data), self._workers.quiet
-        tables = (features_of(features, data.take(k), workers) for k in blocks(len(data), 256))
-        return np.concatenate([np.square(table).sum(axis=1) for table in tables]).astype(
-            self._dtype
-        )
+        table = features_of(features, balanced_on, workers.quiet)
+        return features.balanced(table), table

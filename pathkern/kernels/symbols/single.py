@@ -1,31 +1,25 @@
 """Kernels on single symbols."""
 
 from collections.abc import Hashable
-from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from pathkern._data.inputs import as_symbols
+from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences, in_one_alphabet
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap
 from pathkern._features.symbols import SymbolFeatures
 from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps
-from pathkern.kernels.step import StepKernel
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.step import FittedStepKernel, StepKernel
+from pathkern.kernels.training import Training
 
 _MOST_ONE_HOT = 1024
 
 
-class _SymbolKernel(StepKernel):
-    _pack = staticmethod(as_symbols)  # type: ignore[assignment]
-
-    def _pack_one(self, item: Any, name: str) -> Sequences:
-        return self._pack([[item] if isinstance(item, Number) else item], name)
-
-
-class DeltaKernel(_SymbolKernel):
+class DeltaKernel(StepKernel):
     """Kronecker's delta: 1 between equal symbols, and 0 otherwise. Numbers can be symbols too.
 
     >>> DeltaKernel()(["a", "b"], ["b"]).tolist()
@@ -33,23 +27,35 @@ class DeltaKernel(_SymbolKernel):
     """
 
     is_psd = True
-    _in_unit_interval = True
+    _members = "symbols"
 
     def __init__(self, *, n_jobs: int | None = None, progress: bool = False) -> None:
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+    def evaluate(self, x: Array, y: Array) -> Array:
+        s, t = in_one_alphabet(self.pack(x, "x").as_symbols(), self.pack(y, "y").as_symbols())
+        return (s.values == t.values.T).astype(np.float64)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return FittedDelta()
+
+
+@immutable
+class FittedDelta(FittedStepKernel):
+    in_unit_interval = True
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         a, b = in_one_alphabet(a.as_symbols(), b.as_symbols())
         return Steps(Ground("delta"), a.values, b.values)
 
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
+    def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
         alphabet = data.as_symbols().alphabet or ()
         few = len(alphabet) <= _MOST_ONE_HOT
         return SymbolFeatures(alphabet, np.eye(len(alphabet))) if few else None
 
 
-class SubstitutionKernel(_SymbolKernel):
+class SubstitutionKernel(StepKernel):
     """matrix[i, j] between alphabet[i] and alphabet[j].
 
     The matrix must be symmetric; `is_psd` tells whether it is positive semi-definite.
@@ -58,6 +64,8 @@ class SubstitutionKernel(_SymbolKernel):
     >>> SubstitutionKernel([[1, 0.5], [0.5, 1]], "AG").pair("A", "G")
     0.5
     """
+
+    _members = "symbols"
 
     def __init__(
         self,
@@ -74,8 +82,18 @@ class SubstitutionKernel(_SymbolKernel):
 
     @property
     def is_psd(self) -> bool:
-        spectrum = np.linalg.eigvalsh(self._table()[0])
-        return bool(spectrum[0] >= -1e-13 * spectrum[-1])
+        return FittedSubstitution(*self._table()).is_psd
+
+    def evaluate(self, x: Array, y: Array) -> Array:
+        kernel = FittedSubstitution(*self._table())
+        rows, columns = (kernel.codes(self.pack(z)).ravel().astype(np.int64) for z in (x, y))
+        return kernel.table[np.ix_(rows, columns)]
+
+    def resolve(self, training: Training) -> FittedKernel:
+        kernel = FittedSubstitution(*self._table())
+        if training.data is not None:
+            kernel.codes(training.data)  # an unknown symbol is an error now, and not later
+        return kernel
 
     def _table(self) -> tuple[Array, tuple[Hashable, ...]]:
         if self.matrix is None or self.alphabet is None:
@@ -98,9 +116,21 @@ class SubstitutionKernel(_SymbolKernel):
             )
         return np.ascontiguousarray((matrix + matrix.T) / 2), alphabet
 
-    def _codes(self, data: Sequences, alphabet: tuple[Hashable, ...]) -> Array:
-        coded = data.as_symbols().recoded(alphabet)
-        for step in np.flatnonzero(coded.values >= len(alphabet))[:1]:
+
+@immutable
+class FittedSubstitution(FittedStepKernel):
+    table: Array
+    alphabet: tuple[Hashable, ...]
+
+    @property
+    def is_psd(self) -> bool:
+        spectrum = np.linalg.eigvalsh(self.table)
+        return bool(spectrum[0] >= -1e-13 * spectrum[-1])
+
+    def codes(self, data: Sequences) -> Array:
+        """Each step's row in the table."""
+        coded = data.as_symbols().recoded(self.alphabet)
+        for step in np.flatnonzero(coded.values >= len(self.alphabet))[:1]:
             i, position = data.locate(step)
             raise ValueError(
                 f"Sequence {i} has {coded[i][position]!r} at step {position}, which is not in the "
@@ -108,17 +138,11 @@ class SubstitutionKernel(_SymbolKernel):
             )
         return coded.values
 
-    def _learn(self, data: Sequences) -> None:
-        self._codes(data, self._table()[1])
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        return Steps(Ground("table", table=self.table), self.codes(a), self.codes(b))
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        table, alphabet = self._table()
-        x, y = self._codes(a, alphabet), self._codes(b, alphabet)
-        return Steps(Ground("table", table=table), x, y)
-
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
-        table, alphabet = self._table()
-        if len(alphabet) > _MOST_ONE_HOT or not self.is_psd:
+    def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
+        if len(self.alphabet) > _MOST_ONE_HOT or not self.is_psd:
             return None
-        spectrum, axes = np.linalg.eigh(table)
-        return SymbolFeatures(alphabet, axes * np.sqrt(spectrum.clip(0)))
+        spectrum, axes = np.linalg.eigh(self.table)
+        return SymbolFeatures(self.alphabet, axes * np.sqrt(spectrum.clip(0)))

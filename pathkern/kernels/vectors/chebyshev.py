@@ -1,19 +1,26 @@
 """The Chebyshev kernels of Ozer, Chen and Cirpan (2011)."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from pathkern._data.immutable import immutable
 from pathkern._data.inputs import as_vectors
 from pathkern._data.parameters import flag, is_auto, number, polynomial_order
 from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import ordinary_range
 from pathkern._data.types import Array
 from pathkern._schedule.memory import require_memory
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps, finite
 from pathkern.kernels.bandwidths import median_distance
-from pathkern.kernels.step import VectorKernel
+from pathkern.kernels.base import Learnt
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.step import FittedStepKernel, VectorKernel
+from pathkern.kernels.training import Training
 
 _REACH = 0.9  # the training range of a feature is mapped onto ±_REACH at most,
 _LIMIT = 0.99  # and new values are clipped here, clear of the singularities
@@ -44,9 +51,78 @@ def vector_chebyshev_polynomials(x: Any, order: int, second_kind: bool = False) 
     return [value * vector if n % 2 else float(value) for n, value in enumerate(row)]
 
 
+@immutable
+class CubeScaling:
+    """Eq. 14, with a margin: each feature's training range is mapped onto ±reach."""
+
+    low: Array
+    high: Array
+    reach: float
+
+    def __call__(self, x: Array) -> Array:
+        low, high = self.low / 2, self.high / 2  # halved, so that their difference cannot overflow
+        with np.errstate(over="ignore"):
+            return (x - (low + high)) / np.where(high > low, high - low, np.inf) * self.reach
+
+
+@immutable
+class _FittedChebyshev(FittedStepKernel):
+    order: int
+    scaling: CubeScaling | None
+    normalize: bool
+    formula: ClassVar[str]
+
+    @property
+    def has_unit_diagonal(self) -> bool:
+        return self.normalize
+
+    def in_cube(self, x: Array) -> Array:
+        """The rows scaled and clipped; or as they are, if the formula is defined there."""
+        if self.scaling is not None:
+            return self.scaling(x).clip(-_LIMIT, _LIMIT)
+        for row, column in np.argwhere(np.abs(x) > 1)[:1]:
+            raise ValueError(
+                f"With scale=False every value must lie in [-1, 1], but row {row} has "
+                f"{x[row, column]:g} in column {column}"
+            )
+        for row in np.flatnonzero(self._is_singular(x))[:1]:
+            raise ValueError(
+                f"The {self.formula} kernel is singular at row {row}, on the boundary of the cube "
+                "[-1, 1]: use scale=True"
+            )
+        return x
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        return self._steps(a, b, Ground(self.formula, a.channels, self.order, corner=a.channels))
+
+    def _steps(self, a: Sequences, b: Sequences, ground: Ground) -> Steps:
+        terms = (len(a.values) + len(b.values)) * self.order * (1 if ground.dims else a.channels)
+        require_memory(24 * terms, f"Order {self.order:,} on this data", "Lower the order")
+        return Steps.of(ground, lambda x: self._embed(self.in_cube(x)), a, b)
+
+    def _is_singular(self, x: Array) -> Array:
+        return np.zeros(len(x), dtype=bool)
+
+    def _diagonal_weight(self, room: Array) -> Array | float:
+        """What multiplies the sum of polynomials in k(x, x), where `room` is m - <x, x>."""
+        return 1.0
+
+    def _embed(self, x: Array) -> Array:
+        """Each row, its polynomials and its square: see `vector_chebyshev` in the core."""
+        square = np.einsum("ij,ij->i", x, x)
+        second_kind = self.formula == "second_kind_chebyshev"
+        terms = core().chebyshev_rows(square, self.order, second_kind, True, self.normalize)
+        if self.normalize:
+            sums = (terms[:, ::2] ** 2).sum(axis=1) + square * (terms[:, 1::2] ** 2).sum(axis=1)
+            terms /= np.sqrt(sums * self._diagonal_weight(x.shape[1] - square))[:, None]
+        return np.column_stack([x, terms, square])
+
+
+_Fitted = TypeVar("_Fitted", bound=_FittedChebyshev)
+
+
 class _ChebyshevKernel(VectorKernel):
     is_psd = True
-    _formula: str
     _radius = np.inf
     """The largest norm of a scaled training row. Some kernels sharpen with every feature unless
     that is bounded; `benchmarks/chebyshev_defaults.py` measures it."""
@@ -66,62 +142,45 @@ class _ChebyshevKernel(VectorKernel):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    @property
-    def _is_normalized(self) -> bool:
-        return self.normalize
+    data_min_, data_max_ = Learnt("scaling.low"), Learnt("scaling.high")
 
-    def _learn(self, data: Sequences) -> None:
-        self.data_min_, self.data_max_ = data.values.min(axis=0), data.values.max(axis=0)
-        self._in_cube(data.values)
-
-    def _in_cube(self, x: Array) -> Array:
-        """Eq. 14, with a margin; or the rows as they are, if the formula is defined there."""
+    def _resolve_as(self, kind: type[_Fitted], training: Training, *more: float) -> _Fitted:
+        scaling = None
         if flag("scale", self.scale):
-            low, high = self._learnt("data_min_", "pass scale=False") / 2, self.data_max_ / 2
-            with np.errstate(over="ignore"):
-                x = (x - (low + high)) / np.where(high > low, high - low, np.inf)
-            return (x * min(_REACH, self._radius / x.shape[1] ** 0.5)).clip(-_LIMIT, _LIMIT)
-        for row, column in np.argwhere(np.abs(x) > 1)[:1]:
-            raise ValueError(
-                f"With scale=False every value must lie in [-1, 1], but row {row} has "
-                f"{x[row, column]:g} in column {column}"
-            )
-        for row in np.flatnonzero(self._is_singular(x))[:1]:
-            raise ValueError(
-                f"{type(self).__name__} is singular at row {row}, on the boundary of the cube "
-                "[-1, 1]: use scale=True"
-            )
-        return x
-
-    def _is_singular(self, x: Array) -> Array:
-        return np.zeros(len(x), dtype=bool)
-
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+            data = training.data_for(self, "pass scale=False")
+            reach = min(_REACH, self._radius / data.channels**0.5)
+            scaling = CubeScaling(*ordinary_range(data), reach)
         order, normalize = polynomial_order(self.order), flag("normalize", self.normalize)
-        terms = (len(a.values) + len(b.values)) * order * (1 if self._dims(a) else a.channels)
-        require_memory(24 * terms, f"Order {order:,} on this data", "Lower the order")
-        ground = Ground(self._formula, self._dims(a), order, self._rate(), corner=a.channels)
-        return Steps.of(ground, lambda x: self._embed(self._in_cube(x), order, normalize), a, b)
+        kernel = kind(order, scaling, normalize, *more)
+        if scaling is None and training.data is not None:
+            kernel.in_cube(training.data.values)  # a row outside is an error now, and not later
+        return kernel
 
-    def _dims(self, data: Sequences) -> int:
-        return data.channels
+    def _evaluate(self, formula: Callable[[Array, Array, int], Array], x: Array, y: Array) -> Array:
+        """The formula between rows in the cube, normalised if this kernel is."""
+        kernel, x, y = self._blocks(x, y)
+        x, y, order = kernel.in_cube(x), kernel.in_cube(y), kernel.order
+        values = formula(x[:, None], y[None], order)
+        if kernel.normalize:
+            values /= np.outer(np.sqrt(formula(x, x, order)), np.sqrt(formula(y, y, order)))
+        return values
 
-    def _rate(self) -> float:
-        return 0.0
 
-    def _own_weight(self, room: Array) -> Array | float:
-        """What multiplies the sum of polynomials in k(x, x), where `room` is m - <x, x>."""
-        return 1.0
+def _polynomial_sum(x: Array, z: Array, order: int, second_kind: bool = False) -> Array:
+    """Σ_j T_j(x)·T_j(z), for vectors along the last axis. An odd T_j(x) is a multiple of x."""
 
-    def _embed(self, x: Array, order: int, normalize: bool) -> Array:
-        """Each row, its polynomials and its square: see `vector_chebyshev` in the core."""
-        square = np.einsum("ij,ij->i", x, x)
-        second_kind = self._formula == "second_kind_chebyshev"
-        terms = core().chebyshev_rows(square, order, second_kind, True, normalize)
-        if normalize:
-            own = (terms[:, ::2] ** 2).sum(axis=1) + square * (terms[:, 1::2] ** 2).sum(axis=1)
-            terms /= np.sqrt(own * self._own_weight(x.shape[1] - square))[:, None]
-        return np.column_stack([x, terms, square])
+    def factors(v: Array) -> Array:
+        squares = (v * v).sum(axis=-1)
+        rows = core().chebyshev_rows(squares.ravel(), order, second_kind, True, False)
+        return rows.reshape(*squares.shape, -1)
+
+    products = factors(x) * factors(z)
+    return products[..., ::2].sum(axis=-1) + (x * z).sum(axis=-1) * products[..., 1::2].sum(axis=-1)
+
+
+def _room(x: Array, z: Array) -> Array:
+    """m - <x, z>, for vectors of m features along the last axis."""
+    return x.shape[-1] - (x * z).sum(axis=-1)
 
 
 class ProductChebyshevKernel(_ChebyshevKernel):
@@ -131,19 +190,33 @@ class ProductChebyshevKernel(_ChebyshevKernel):
     With `normalize`, k(x, x) is 1. Without either, the value is the paper's formula.
     """
 
-    _formula = "product_chebyshev"
     _radius = 2.0
+
+    def evaluate(self, x: Array, y: Array) -> Array:
+        def formula(x: Array, z: Array, order: int) -> Array:
+            sums = (chebyshev_polynomials(x, order) * chebyshev_polynomials(z, order)).sum(axis=-1)
+            return (sums / np.sqrt(1 - x * z)).prod(axis=-1)
+
+        return self._evaluate(formula, x, y)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return self._resolve_as(FittedProductChebyshev, training)
+
+
+@immutable
+class FittedProductChebyshev(_FittedChebyshev):
+    formula = "product_chebyshev"
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        return self._steps(a, b, Ground(self.formula, 0, self.order, corner=a.channels))
 
     def _is_singular(self, x: Array) -> Array:
         return (np.abs(x) == 1).any(axis=1)
 
-    def _dims(self, data: Sequences) -> int:
-        return 0
-
-    def _embed(self, x: Array, order: int, normalize: bool) -> Array:
+    def _embed(self, x: Array) -> Array:
         points = x.ravel()
-        terms = core().chebyshev_rows(points, order, False, False, False)
-        if normalize:  # feature by feature, so that the product cannot overflow
+        terms = core().chebyshev_rows(points, self.order, False, False, False)
+        if self.normalize:  # feature by feature, so that the product cannot overflow
             terms /= np.sqrt((terms**2).sum(axis=1) / np.sqrt(1 - points**2))[:, None]
         return np.column_stack([points, terms]).reshape(len(x), -1)
 
@@ -158,12 +231,24 @@ class GeneralizedChebyshevKernel(_ChebyshevKernel):
     0.431361
     """
 
-    _formula = "generalized_chebyshev"
+    def evaluate(self, x: Array, y: Array) -> Array:
+        def formula(x: Array, z: Array, order: int) -> Array:
+            return _polynomial_sum(x, z, order) / np.sqrt(_room(x, z))
+
+        return self._evaluate(formula, x, y)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return self._resolve_as(FittedGeneralizedChebyshev, training)
+
+
+@immutable
+class FittedGeneralizedChebyshev(_FittedChebyshev):
+    formula = "generalized_chebyshev"
 
     def _is_singular(self, x: Array) -> Array:
-        return np.einsum("ij,ij->i", x, x) >= x.shape[1]
+        return _room(x, x) <= 0
 
-    def _own_weight(self, room: Array) -> Array:
+    def _diagonal_weight(self, room: Array) -> Array:
         return 1 / np.sqrt(room)
 
 
@@ -174,13 +259,26 @@ class SecondKindChebyshevKernel(_ChebyshevKernel):
     """
 
     is_psd = False
-    _formula = "second_kind_chebyshev"
     _radius = 1.0
 
-    def _is_singular(self, x: Array) -> Array:
-        return (np.einsum("ij,ij->i", x, x) >= x.shape[1]) & bool(self.normalize)
+    def evaluate(self, x: Array, y: Array) -> Array:
+        def formula(x: Array, z: Array, order: int) -> Array:
+            return _polynomial_sum(x, z, order, second_kind=True) * np.sqrt(_room(x, z))
 
-    def _own_weight(self, room: Array) -> Array:
+        return self._evaluate(formula, x, y)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return self._resolve_as(FittedSecondKindChebyshev, training)
+
+
+@immutable
+class FittedSecondKindChebyshev(_FittedChebyshev):
+    formula = "second_kind_chebyshev"
+
+    def _is_singular(self, x: Array) -> Array:
+        return (_room(x, x) <= 0) & self.normalize
+
+    def _diagonal_weight(self, room: Array) -> Array:
         return np.sqrt(room)
 
 
@@ -188,10 +286,11 @@ class ModifiedChebyshevKernel(_ChebyshevKernel):
     """Σ_j T_j(x)·T_j(z) × exp(-γ ‖x - z‖²) (eq. 31).
 
     `gamma="auto"` is 1 / 2d², where d is the median distance between scaled rows.
-    `scale` and `normalize` are as for `ProductChebyshevKernel`.
+    `scale` and `normalize` are as for `ProductChebyshevKernel`, except that only the polynomials
+    see clipped values: the exponential sees how far outside the training range a row lies.
     """
 
-    _formula = "modified_chebyshev"
+    gamma_ = Learnt("gamma")
 
     def __init__(
         self,
@@ -206,12 +305,49 @@ class ModifiedChebyshevKernel(_ChebyshevKernel):
         super().__init__(order, scale, normalize, n_jobs=n_jobs, progress=progress)
         self.gamma = gamma
 
-    def _learn(self, data: Sequences) -> None:
-        super()._learn(data)
-        self.gamma_ = self.gamma
-        if is_auto(self.gamma):
-            distance = median_distance(data.with_values(self._in_cube(data.values)), False)
-            self.gamma_ = 0.5 / max(float(distance), 1e-6) ** 2
+    def evaluate(self, x: Array, y: Array) -> Array:
+        sums = self._evaluate(_polynomial_sum, x, y)
+        kernel, x, y = self._blocks(x, y)
+        gaps = kernel.unclipped(x)[:, None] - kernel.unclipped(y)
+        return sums * np.exp(-kernel.gamma * np.square(gaps).sum(axis=2))
 
-    def _rate(self) -> float:
-        return number("gamma", self._resolved("gamma"), least=0)
+    def resolve(self, training: Training) -> FittedKernel:
+        kernel, gamma = self._resolve_as(FittedModifiedChebyshev, training, 0.0), self.gamma
+        if is_auto(gamma):
+            data = training.data_for(self, "give gamma a value")
+            distance = median_distance(data.with_values(kernel.in_cube(data.values)), False)
+            gamma = 0.5 / max(float(distance), 1e-6) ** 2
+        return replace(kernel, gamma=number("gamma", gamma, least=0))
+
+
+@immutable
+class FittedModifiedChebyshev(_FittedChebyshev):
+    gamma: float
+    clips_distances: bool = False
+    """How models fitted by version 0.1 measure distances, and must go on doing."""
+    formula = "modified_chebyshev"
+
+    def unclipped(self, x: Array) -> Array:
+        if self.scaling is None or self.clips_distances:
+            return self.in_cube(x)
+        return self.scaling(x).clip(-1e100, 1e100)  # whose squares are still finite
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        ground = Ground(self.formula, a.channels, self.order, self.gamma, corner=a.channels)
+        steps, m = self._steps(a, b, ground), a.channels
+        if self.gamma == 0 or all(np.abs(z[:, :m]).max() < _LIMIT for z in (steps.x, steps.y)):
+            return steps
+        if self.scaling is None or self.clips_distances:
+            return steps
+        # The core takes both factors from one inner product, which serves only inside the cube.
+        # Here each row carries its unclipped coordinates too, and the factors are made apart.
+        sums, distances = ground._replace(rate=0.0), Ground("gaussian", m, rate=self.gamma)
+
+        def product(x: Array, y: Array) -> Array:
+            everything = slice(None)
+            first = Steps(sums, x[:, m:].copy(), y[:, m:].copy())
+            second = Steps(distances, x[:, :m].copy(), y[:, :m].copy())
+            return first.matrix(everything, everything) * second.matrix(everything, everything)
+
+        x, y = (np.hstack([self.unclipped(z.values), e]) for z, e in ((a, steps.x), (b, steps.y)))
+        return Steps(Ground("table"), x, y, product)

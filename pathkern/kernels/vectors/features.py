@@ -11,6 +11,7 @@ from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._features.axes import principal_axes
+from pathkern._features.maps import row_products
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps
@@ -21,7 +22,7 @@ _MOST_LANES = 16
 
 
 @immutable
-class _Pieces:
+class PolynomialPieces:
     """A lattice's features between its points, as polynomials that are right to rounding."""
 
     origin: float
@@ -29,7 +30,7 @@ class _Pieces:
     table: Array
 
     @classmethod
-    def of(cls, lattice: "Lattice", cells: Array, spacing: float) -> "_Pieces":
+    def of(cls, lattice: "Lattice", cells: Array, spacing: float) -> "PolynomialPieces":
         origin, size = cells[0] * spacing, lattice.axes.shape[1]
         nodes = np.polynomial.chebyshev.chebpts1(_TERMS)
         places = ((cells - cells[0])[:, None] + (nodes + 1) / 2).reshape(-1, 1) * spacing
@@ -57,19 +58,19 @@ class Lattice:
     """From φ to fewer features; it carries φ's constant factor."""
     peaks: Array
     """The largest size of each feature on the fitted range."""
-    pieces: _Pieces | None = None
+    pieces: PolynomialPieces | None = None
     """A quicker way to the same features, on the fitted range."""
 
     @classmethod
-    def over(cls, values: Array, sigma: float, lasting: bool) -> "Lattice | None":
-        """`lasting` features also meet values that were not fitted."""
+    def over(cls, values: Array, sigma: float, meets_new_steps: bool) -> "Lattice | None":
+        """With `meets_new_steps`, products with values that were not fitted are exact too."""
         if not (1e-100 < sigma < 1e100 and np.abs(values).max() < 2.0**40 * sigma):
             return None
         mantissa, exponent = math.frexp(0.375 * sigma)
         spacing = math.ldexp(math.floor(64 * mantissa), exponent - 6)  # its multiples are exact
         first, last = math.floor(values.min() / spacing), math.floor(values.max() / spacing)
         if last - first < 256:
-            margin = (last - first) // 4 if lasting else 0
+            margin = (last - first) // 4 if meets_new_steps else 0
             cells = np.arange(first - margin, last + margin + 1)
         else:
             cells = np.unique(np.floor(values / spacing))
@@ -84,11 +85,11 @@ class Lattice:
         run = len(cells) > 16 and np.ptp(cells) < len(cells)
         probes = (cells[:, None] + np.linspace(0, 1, 6 if run else 24)).reshape(-1, 1) * spacing
         bumps = height * _bumps(probes, points, sigma)
-        axes = principal_axes(bumps, 1e-13 if lasting else 1e-7)
+        axes = principal_axes(bumps, 1e-13 if meets_new_steps else 1e-7)
         lattice = cls(points, sigma, height * axes, 1.1 * np.abs(bumps @ axes).max(axis=0))
         if np.ptp(cells) >= len(cells) or len(values) < 8 * _TERMS * len(cells):
             return lattice
-        return replace(lattice, pieces=_Pieces.of(lattice, cells, spacing))
+        return replace(lattice, pieces=PolynomialPieces.of(lattice, cells, spacing))
 
     def __call__(self, values: Array) -> Array:
         if (pieces := self.pieces) and pieces.covers(values):
@@ -106,17 +107,19 @@ def _bumps(values: Array, points: Array, sigma: float) -> Array:
 class GaussianFeatures:
     """The Gaussian is a product over channels, so its features are products of theirs."""
 
-    lattices: list[Lattice]
+    lattices: tuple[Lattice, ...]
 
     @classmethod
     def over(
-        cls, data: Sequences, sigma: float | Array, lasting: bool
+        cls, data: Sequences, sigma: float | Array, meets_new_steps: bool
     ) -> "GaussianFeatures | None":
         if data.channels > 2:
             return None
         widths = np.broadcast_to(sigma, data.channels)
-        lattices = [Lattice.over(data.values[:, c], widths[c], lasting) for c in range(len(widths))]
-        features = cls([lattice for lattice in lattices if lattice])
+        lattices = [
+            Lattice.over(data.values[:, c], widths[c], meets_new_steps) for c in range(len(widths))
+        ]
+        features = cls(tuple(lattice for lattice in lattices if lattice))
         return features if all(lattices) and features.size <= MOST_FEATURES else None
 
     @property
@@ -128,11 +131,8 @@ class GaussianFeatures:
         return reduce(np.kron, (lattice.peaks for lattice in self.lattices))
 
     def __call__(self, data: Sequences) -> Array:
-        features = self.lattices[0](data.values[:, :1])
-        for c, lattice in enumerate(self.lattices[1:], 1):
-            other = lattice(data.values[:, c : c + 1])
-            features = (features[:, :, None] * other[:, None, :]).reshape(len(features), -1)
-        return features
+        channels = (lattice(data.values[:, c : c + 1]) for c, lattice in enumerate(self.lattices))
+        return reduce(row_products, channels)
 
 
 @immutable

@@ -4,14 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from pathkern._data.immutable import immutable
 from pathkern._data.parameters import bandwidth, is_auto, number, polynomial_order
 from pathkern._data.sequences import Sequences
+from pathkern._data.series import cleaned
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap
 from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps, centre, distance_steps, finite, gap_steps
 from pathkern.kernels.bandwidths import median_distance
-from pathkern.kernels.step import VectorKernel
+from pathkern.kernels.base import Learnt
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.step import FittedStepKernel, VectorKernel
+from pathkern.kernels.training import Training
 from pathkern.kernels.vectors.features import (
     MOST_FEATURES,
     Coordinates,
@@ -19,10 +24,12 @@ from pathkern.kernels.vectors.features import (
     Monomials,
 )
 
+_MORLET_FREQUENCY = 1.75  # eq. 6 of Ozer, Chen and Cirpan (2011)
+
 
 class _BandwidthKernel(VectorKernel):
     is_psd = True
-    _norm = 2
+    sigma_ = Learnt("sigma")
 
     def __init__(
         self, sigma: Any = "auto", *, n_jobs: int | None = None, progress: bool = False
@@ -31,15 +38,11 @@ class _BandwidthKernel(VectorKernel):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _learn(self, data: Sequences, per_channel: bool = False) -> None:
-        auto = is_auto(self.sigma)
-        self.sigma_ = median_distance(data, per_channel, self._norm) if auto else self._sigma(data)
-
-    def _learn_steps(self, data: Sequences) -> None:
-        self._learn(data, per_channel=True)
-
-    def _sigma(self, data: Sequences) -> float | Array:
-        return bandwidth(self._resolved("sigma"), data.channels)
+    def _sigma(self, training: Training, norm: int = 2) -> float | Array:
+        if not is_auto(self.sigma):
+            return bandwidth(self.sigma, training.layout.channels)
+        data = training.data_for(self, "give sigma a value")
+        return median_distance(data, training.of_steps, norm)
 
 
 class GaussianKernel(_BandwidthKernel):
@@ -52,35 +55,70 @@ class GaussianKernel(_BandwidthKernel):
     0.3679
     """
 
-    _in_unit_interval = True
+    def evaluate(self, x: Array, y: Array) -> Array:
+        kernel, x, y = self._blocks(x, y)
+        return np.exp(-np.square((x[:, None] - y) / kernel.sigma).sum(axis=2) / 2)
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        return distance_steps("gaussian", a, b, self._sigma(a), dtype)
+    def resolve(self, training: Training) -> FittedKernel:
+        return FittedGaussian(self._sigma(training))
 
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
-        return GaussianFeatures.over(data, self._sigma(data), lasting)
+
+@immutable
+class FittedGaussian(FittedStepKernel):
+    sigma: float | Array
+    in_unit_interval = True
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        return distance_steps("gaussian", a, b, self.sigma, dtype)
+
+    def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
+        return GaussianFeatures.over(data, self.sigma, meets_new_steps)
 
 
 class LaplacianKernel(_BandwidthKernel):
     """exp(-‖x - z‖₁ / σ), with `sigma` as for `GaussianKernel`, in that norm."""
 
-    _in_unit_interval = True
-    _norm = 1
+    def evaluate(self, x: Array, y: Array) -> Array:
+        kernel, x, y = self._blocks(x, y)
+        return np.exp(-np.abs((x[:, None] - y) / kernel.sigma).sum(axis=2))
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        return gap_steps(Ground("laplacian", a.channels, rate=1), a, b, self._sigma(a))
+    def resolve(self, training: Training) -> FittedKernel:
+        return FittedLaplacian(self._sigma(training, norm=1))
+
+
+@immutable
+class FittedLaplacian(FittedStepKernel):
+    sigma: float | Array
+    in_unit_interval = True
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        return gap_steps(Ground("laplacian", a.channels, rate=1), a, b, self.sigma)
 
 
 class WaveletKernel(_BandwidthKernel):
     """Π_k cos(1.75 (x_k - z_k) / σ) exp(-(x_k - z_k)² / 2σ²), with `sigma` as for the Gaussian."""
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        steps = gap_steps(Ground("wavelet", a.channels, rate=0.5), a, b, self._sigma(a))
-        middle = centre(steps.x)
+    def evaluate(self, x: Array, y: Array) -> Array:
+        kernel, x, y = self._blocks(x, y)
+        gaps = (x[:, None] - y) / kernel.sigma
+        return (np.cos(_MORLET_FREQUENCY * gaps) * np.exp(-(gaps**2) / 2)).prod(axis=2)
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return FittedWavelet(self._sigma(training))
+
+
+@immutable
+class FittedWavelet(FittedStepKernel):
+    sigma: float | Array
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        """cos(u - v) = cos u cos v + sin u sin v, so the core needs no cosine for each pair."""
+        steps = gap_steps(Ground("wavelet", a.channels, rate=0.5), a, b, self.sigma)
+        middle = centre(steps.y)  # small phases are accurate ones
 
         def embed(x: Array) -> Array:
             with np.errstate(over="ignore"):
-                phases = finite((x - middle) * 1.75 * steps.ground.scales)
+                phases = finite((x - middle) * _MORLET_FREQUENCY * steps.ground.scales)
             return np.hstack([x, np.cos(phases), np.sin(phases)])
 
         return steps._replace(x=embed(steps.x), y=embed(steps.y))
@@ -95,13 +133,26 @@ class LinearKernel(VectorKernel):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+    def evaluate(self, x: Array, y: Array) -> Array:
+        _, x, y = self._blocks(x, y)
+        return x @ y.T
+
+    def resolve(self, training: Training) -> FittedKernel:
+        return FittedLinear()
+
+
+@immutable
+class FittedLinear(FittedStepKernel):
+    has_complete_features = True
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         return Steps(Ground("polynomial", a.channels, order=1), a.values, b.values)
 
-    def _cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
-        return distance_steps("squared_distance", a, b, 1.0, dtype)  # the same, without cancelling
+    def cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
+        """<x, x> + <y, y> - 2 <x, y> is the squared distance, which does not cancel."""
+        return distance_steps("squared_distance", a, b, 1.0, dtype)
 
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap:
+    def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap:
         return Coordinates(data.channels)
 
 
@@ -109,6 +160,7 @@ class PolynomialKernel(VectorKernel):
     """((<x, z> + 1) / β) ** order. `beta="auto"` is the mean of <x, x> + 1."""
 
     is_psd = True
+    beta_ = Learnt("beta")
 
     def __init__(
         self,
@@ -123,20 +175,27 @@ class PolynomialKernel(VectorKernel):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _learn(self, data: Sequences) -> None:
-        squares = np.einsum("ij,ij->i", data.values, data.values)
-        self.beta_ = float(finite(squares.mean())) + 1 if is_auto(self.beta) else self.beta
+    def evaluate(self, x: Array, y: Array) -> Array:
+        kernel, x, y = self._blocks(x, y)
+        return ((x @ y.T + 1) / kernel.beta) ** kernel.order
 
-    def _monomials(self, data: Sequences) -> Monomials:
-        beta = number("beta", self._resolved("beta"))
-        return Monomials(data.channels, polynomial_order(self.order), beta)
+    def resolve(self, training: Training) -> FittedKernel:
+        beta = self.beta
+        if is_auto(beta):
+            rows = cleaned(training.data_for(self, "give beta a value")).values
+            beta = float(finite(np.einsum("ij,ij->i", rows, rows).mean())) + 1
+        return FittedPolynomial(polynomial_order(self.order), number("beta", beta))
 
-    def _steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
-        monomials = self._monomials(a)
-        return Steps.of(
-            Ground("polynomial", a.channels + 1, monomials.order), monomials.bases, a, b
-        )
 
-    def _step_features(self, data: Sequences, lasting: bool) -> FeatureMap | None:
-        monomials = self._monomials(data)
-        return monomials if monomials.size <= MOST_FEATURES and monomials.order <= 32 else None
+@immutable
+class FittedPolynomial(FittedStepKernel):
+    order: int
+    beta: float
+
+    def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
+        monomials = Monomials(a.channels, self.order, self.beta)
+        return Steps.of(Ground("polynomial", a.channels + 1, self.order), monomials.bases, a, b)
+
+    def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
+        monomials = Monomials(data.channels, self.order, self.beta)
+        return monomials if monomials.size <= MOST_FEATURES and self.order <= 32 else None
