@@ -15,6 +15,7 @@ from pathkern._data.layout import Layout
 from pathkern._data.named import Names, named
 from pathkern._data.parameters import choice, is_auto, whole
 from pathkern._data.sequences import Sequences, note_width
+from pathkern._data.state import Storable
 from pathkern._data.statistics import ROUNDING
 from pathkern._data.types import Array
 from pathkern._schedule.memory import require_memory
@@ -36,7 +37,7 @@ def from_aeon(X: Any) -> list[Array]:
     return [named(np.transpose(sequence), Names()) for sequence in X]
 
 
-class _Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class _Transformer(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """It makes its own DataFrames, since scikit-learn's hold only tables of one width."""
 
     _allow_gaps = False

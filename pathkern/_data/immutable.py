@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TypeVar, dataclass_transform
 
+from pathkern._data.state import storable
+
 T = TypeVar("T")
 
 
@@ -14,4 +16,4 @@ def immutable(cls: type[T]) -> type[T]:
     the class and its fields by name, so renaming one needs a migration. Instances compare and hash
     by identity, since arrays have no single truth value.
     """
-    return dataclass(frozen=True, eq=False)(cls)
+    return storable(dataclass(frozen=True, eq=False)(cls))

@@ -134,9 +134,9 @@ class _Fingerprint:
 def _parts_of(value: Any, ours: bool) -> dict[str, Any]:
     """Our values' fields, or an estimator's parameters. Other state may be a cache or a counter."""
     if ours and dataclasses.is_dataclass(value):
-        parts = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    else:
-        parts = value.get_params(deep=False) if hasattr(value, "get_params") else {}
+        bearing = (field.name for field in dataclasses.fields(value) if field.compare)
+        return {name: getattr(value, name) for name in bearing}
+    parts = value.get_params(deep=False) if hasattr(value, "get_params") else {}
     return {name: part for name, part in parts.items() if name not in _RUN_SETTINGS}
 
 

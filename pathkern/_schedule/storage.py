@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -30,25 +30,7 @@ _Places = list[tuple[slice, slice]]
 """Where a tile lies and, in a symmetric matrix, where its transpose does."""
 
 
-class _Described(NamedTuple):
-    function: Any
-    description: str
-    dtype: np.dtype[Any]
-
-    def matrix(self, a: Sequences, b: Sequences | None, workers: Workers) -> Array:
-        return self.function(a, b)
-
-
-def fill_stored(*arguments: Any, owner: Any = None) -> Any:
-    """Takes the arguments of `_fill_stored`, or a function and a description for the kernel."""
-    if len(arguments) < 7:
-        return _fill_stored(*arguments, *[owner] * (len(arguments) == 5))
-    matrix, description, a, b, out, workers, dtype = arguments
-    kernel = _Described(matrix, description, dtype)
-    return _fill_stored(kernel, a, b, out, workers, getattr(matrix, "__self__", None))
-
-
-def _fill_stored(
+def fill_stored(
     kernel: MatrixKernel,
     a: Sequences,
     b: Sequences | None,
