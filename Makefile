@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CORE := setup.py $(wildcard pathkern/_core/*.pxi pathkern/_core/*.h)
+CYTHON := $(wildcard pathkern/_core/*.pxi pathkern/_core/*/*.pxi)
+CORE := setup.py $(CYTHON) pathkern/_core/simd.h
 CHECKED := build/checked/lib
 
 .PHONY: demo test test-cuda lint sanitize benchmark packages api clean
@@ -17,7 +18,7 @@ test-cuda: .venv/with-dev .venv/with-cuda .venv/built
 lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint pathkern/_core/*.pxi
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint $(CYTHON)
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy pathkern
 

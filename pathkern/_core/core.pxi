@@ -11,28 +11,27 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY, M_LN2, NAN, fabs, isfinite, isnan, log, sqrt
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy, strcmp
+from libc.string cimport memcpy, memset, strcmp
 from libcpp.vector cimport vector
 
 include "simd.pxi"
 include "grounds.pxi"
 include "chebyshev.pxi"
 include "matrix.pxi"
-include "alignment.pxi"
-include "path.pxi"
-include "bands.pxi"
-include "state.pxi"
-include "local_values.pxi"
-include "strip.pxi"
-include "batch.pxi"
-include "stagger.pxi"
-include "sweep.pxi"
-include "warping_path.pxi"
-include "clean_arrays.pxi"
-include "pruning.pxi"
+include "sweep/bands.pxi"
+include "sweep/state.pxi"
+include "rules/all.pxi"
+include "sweep/strip.pxi"
+include "sweep/batch.pxi"
+include "sweep/stagger.pxi"
+include "sweep/pairs.pxi"
+include "sweep/warping_path.pxi"
+include "sweep/clean_arrays.pxi"
+include "sweep/pruning.pxi"
 include "pieces.pxi"
 include "windows.pxi"
 
 lanes = LANES
+strip_rows = ROWS
 pass_rows = PASS_ROWS
 register_bytes = widest_register()

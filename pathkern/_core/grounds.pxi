@@ -30,7 +30,7 @@ cdef struct Ground:
     bint as_cost  # k(x, x) + k(y, y) - 2 k(x, y), with k(x, x) last in each step
     const real* scales  # if any, they multiply each coordinate's difference
     const real* table
-    index table_first, table_width
+    index table_first, table_width, table_size
     const real* shared_rows[ROWS]  # unless the first is NULL, every lane's rows, in place of xs
 
 
@@ -43,7 +43,7 @@ cdef Ground read_ground(spec, index width) except *:
     ground.corner, ground.as_cost = spec.corner, spec.as_cost
     ground.scales = ground.table = <const real*> NULL
     ground.shared_rows[0] = NULL
-    ground.table_first = ground.table_width = 0
+    ground.table_first = ground.table_width = ground.table_size = 0
     if spec.scales is not None:
         scales = spec.scales
         ground.scales = &scales[0]
@@ -55,6 +55,12 @@ cdef Ground read_ground(spec, index width) except *:
 cdef void point_at_table(Ground* ground, const real[:, ::1] table, index first) noexcept:
     """The caller keeps `table` alive. Its row 0 is that of code `first`."""
     ground.table, ground.table_first, ground.table_width = &table[0, 0], first, table.shape[1]
+    ground.table_size = table.shape[0] * table.shape[1]
+
+
+cdef inline bint is_one_channel(const Ground* ground) noexcept nogil:
+    """Whether a step is a single number, and differences need no scaling."""
+    return ground.width == 1 and ground.scales == NULL
 
 
 cdef inline bint can_share_rows(const Ground* ground) noexcept nogil:
@@ -216,6 +222,13 @@ cdef void finish_steps(
             out[k] = maximum(
                 xs[last * ROWS + k % ROWS] + ys[k // ROWS * width + last] - out[k] * 2.0, splat(0)
             )
+
+
+cdef inline void ground_values(
+    const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
+) noexcept nogil:
+    compare_steps(ground, xs, ys, count, out)
+    finish_steps(ground, xs, ys, count, out)
 
 
 cdef inline void put_step(

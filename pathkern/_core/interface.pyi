@@ -3,10 +3,11 @@
 from typing import Any, Protocol
 
 from pathkern._data.types import Array, Indices
-from pathkern._sweep.specs import Band, Ground, Rule
+from pathkern._sweep.specs import Band, Callbacks, Ground, Rule
 
 class Core(Protocol):
     lanes: int
+    strip_rows: int
     pass_rows: int
     register_bytes: int
 
@@ -21,12 +22,27 @@ class Core(Protocol):
         y: Array,
         y_starts: Indices,
         columns: Indices,
-        hooks: object = None,
+        callbacks: Callbacks | None = None,
         cutoffs: Array | None = None,
     ) -> Array: ...
     def sweep_pair(
-        self, rule: Rule, ground: Ground, band: Band, x: Array, y: Array, hooks: object = None
+        self,
+        rule: Rule,
+        ground: Ground,
+        band: Band,
+        x: Array,
+        y: Array,
+        callbacks: Callbacks | None = None,
     ) -> float: ...
+    def sweep_last_row(
+        self,
+        rule: Rule,
+        ground: Ground,
+        band: Band,
+        x: Array,
+        y: Array,
+        callbacks: Callbacks | None = None,
+    ) -> Array: ...
     def sweep_clean_arrays(
         self, rule: Rule, ground: Ground, band: Band, x: Array, y: Array
     ) -> float: ...

@@ -13,6 +13,11 @@
 
 #define VEC_INLINE static inline __attribute__((always_inline))
 
+// Cython drops `inline` from the methods of a C++ class, but passes a calling convention through.
+// This one means nothing outside 32-bit Windows, so the cell rules use it to ask for inlining.
+#undef __fastcall
+#define __fastcall inline __attribute__((always_inline))
+
 using real = PATHKERN_REAL;
 using Word = std::conditional_t<sizeof(real) == 8, int64_t, int32_t>;
 typedef real Native __attribute__((vector_size(PATHKERN_BYTES)));

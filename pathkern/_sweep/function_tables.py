@@ -1,65 +1,74 @@
 """Sweeps under a Python function: it is called on blocks of steps, and the core looks it up."""
 
-from dataclasses import replace
-from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices
-from pathkern._schedule.devices import CPU
 from pathkern._schedule.tiles import blocks
 from pathkern._sweep.backend import core
+from pathkern._sweep.specs import Callbacks
 from pathkern._sweep.steps import Steps, narrowed
 
-if TYPE_CHECKING:
-    from pathkern._sweep.sweeps import Sweeper
-
-_TABLE_CELLS = 1 << 20
+_TABLE_CELLS = 1 << 20  # 8 MB, which keeps the function's own temporary arrays modest too
+_FEW_CELLS = 1 << 14  # a smaller table costs less than one more call to the function
 
 
-def through_tables(sweeper: "Sweeper", rows: Indices, columns: Indices, check: Check) -> Array:
-    """`sweeper.pairs`, a table of bounded size at a time."""
+class Tabulated(NamedTuple):
+    """Pairs a[rows[k]], b[columns[k]] whose steps are the row and column numbers of one table."""
+
+    steps: Steps
+    a: Sequences
+    b: Sequences
+    rows: Indices
+    columns: Indices
+    callbacks: Callbacks | None
+    """For one pair that is too long for a whole table: they supply it a few rows at a time."""
+
+
+def tabulated(
+    steps: Steps,
+    a: Sequences,
+    b: Sequences,
+    rows: Indices,
+    columns: Indices,
+    dtype: np.dtype[Any],
+    check: Check,
+) -> Iterator[Tabulated]:
+    """These pairs, in order, in groups whose tables are small and mostly used."""
     check()
+    if len(rows) == 0:
+        return
     used_rows, local_rows = np.unique(rows, return_inverse=True)
     used_columns, local_columns = np.unique(columns, return_inverse=True)
-    cells = sweeper.a.lengths[used_rows].sum() * sweeper.b.lengths[used_columns].sum()
-    needed = sweeper.a.lengths[rows] @ sweeper.b.lengths[columns]
-    if len(rows) > 1 and cells > min(_TABLE_CELLS, max(3 * needed, 1 << 14)):
-        halves = blocks(len(rows), (len(rows) + 1) // 2)
-        return np.concatenate([through_tables(sweeper, rows[h], columns[h], check) for h in halves])
-    if len(rows) == 0:
-        return np.empty(0)
-    x, y = sweeper.a.step_indices(used_rows), sweeper.b.step_indices(used_columns)
-    x_codes, y_codes = (np.arange(len(z), dtype=sweeper.dtype)[:, None] for z in (x, y))
-    if cells > _TABLE_CELLS:
-        return np.array([_through_table_rows(sweeper, x, y, x_codes, y_codes, check)])
-    ground = sweeper.steps.ground._replace(
-        table=narrowed(sweeper.steps.matrix(x, y), sweeper.dtype)
-    )
-    local = replace(
-        sweeper,
-        steps=Steps(ground, x_codes, y_codes),
-        a=Sequences.from_lengths(x_codes, sweeper.a.lengths[used_rows]),
-        b=Sequences.from_lengths(y_codes, sweeper.b.lengths[used_columns]),
-        device=CPU,
-    )
-    return local.pairs(local_rows, local_columns, check)
+    cells = a.lengths[used_rows].sum() * b.lengths[used_columns].sum()
+    needed = a.lengths[rows] @ b.lengths[columns]
+    if len(rows) > 1 and cells > min(_TABLE_CELLS, max(3 * needed, _FEW_CELLS)):
+        for half in blocks(len(rows), (len(rows) + 1) // 2):
+            yield from tabulated(steps, a, b, rows[half], columns[half], dtype, check)
+        return
 
-
-def _through_table_rows(
-    sweeper: "Sweeper", x: Indices, y: Indices, x_codes: Array, y_codes: Array, check: Check
-) -> float:
-    """One pair too long for a whole table: the core asks for a few rows at a time."""
-    compiled = core(sweeper.dtype.itemsize)
+    x, y = a.step_indices(used_rows), b.step_indices(used_columns)
 
     def table_rows(start: int, stop: int) -> Array:
         check()
-        hooks.kept_alive = narrowed(sweeper.steps.matrix(x[start:stop], y), sweeper.dtype)
-        return hooks.kept_alive
+        return narrowed(steps.matrix(x[start:stop], y), dtype)
 
-    every = compiled.pass_rows * max(1, _TABLE_CELLS // (compiled.pass_rows * len(y)))
-    hooks = SimpleNamespace(check=check, table_rows=table_rows, visit_every=every)
-    rule = sweeper.rule._replace(name="wide_gak") if sweeper.rule.name == "gak" else sweeper.rule
-    return compiled.sweep_pair(rule, sweeper.steps.ground, sweeper.band, x_codes, y_codes, hooks)
+    ground, callbacks = steps.ground, None
+    if cells > _TABLE_CELLS:
+        pass_rows = core(dtype.itemsize).pass_rows
+        every = pass_rows * max(1, _TABLE_CELLS // (pass_rows * len(y)))
+        callbacks = Callbacks(check, every, table_rows=table_rows)
+    else:
+        ground = ground._replace(table=table_rows(0, len(x)))
+    x_codes, y_codes = (np.arange(len(z), dtype=dtype)[:, None] for z in (x, y))
+    yield Tabulated(
+        Steps(ground, x_codes, y_codes),
+        Sequences.from_lengths(x_codes, a.lengths[used_rows]),
+        Sequences.from_lengths(y_codes, b.lengths[used_columns]),
+        local_rows,
+        local_columns,
+        callbacks,
+    )

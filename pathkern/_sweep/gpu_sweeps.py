@@ -11,7 +11,7 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices, RangeError
 from pathkern._schedule.devices import Gpu
 from pathkern._schedule.tiles import blocks
-from pathkern._sweep.specs import Band, Rule
+from pathkern._sweep.specs import Band, CudaRule, Rule
 from pathkern._sweep.steps import Steps
 
 _WARP, _BLOCK = 32, 128
@@ -21,8 +21,6 @@ _MOST_ROWS = 32
 _MOST_STEPS = 1 << 29  # positions are 32-bit
 _KEPT_BYTES = 1 << 28  # of rows between passes, for one launch
 _LAUNCH_CYCLES = 1 << 36  # summed over the warps; Ctrl-C is heard between launches
-_RULES = {"dtw": "Dtw", "gak": "Gak", "wide_gak": "WideGak", "path": "Path"}
-_CELL_CYCLES = {"dtw": 4, "gak": 44, "wide_gak": 80, "path": 52}  # in float64
 
 
 class Build(NamedTuple):
@@ -103,7 +101,7 @@ class GpuSweeps:
         cupy, count = self.gpu.cupy, len(rows) * per_row
         m, n = int(self.a.lengths[rows].max()), int(self.b.lengths[columns].max())
         build, constants = self._build(rule), self._constants(rule)
-        row_size = n * (2 if rule.name in ("wide_gak", "path") else 1)
+        row_size = n * _counterpart(rule).states
         room = min(_KEPT_BYTES, self.gpu.memory // 32) // (row_size * self.dtype.itemsize)
         at_once = -(-count // -(-count // max(1, room)))
         warps = self.gpu.processors * _BUSY_WARPS
@@ -147,16 +145,16 @@ class GpuSweeps:
             )
 
     def _build(self, rule: Rule) -> Build:
-        ground, words = self.ground, self.dtype.itemsize // 4
-        masked = rule.name == "path" or self.band.kind != "everywhere"
+        ground, words, cell = self.ground, self.dtype.itemsize // 4, _counterpart(rule)
+        masked = cell.always_masked or self.band.kind != "everywhere"
         held = self.width * words <= 8
         rows = 8
-        if rule.name == "dtw" and not masked and (self.width == 1 or not held):
+        if cell.tall_strips and not masked and (self.width == 1 or not held):
             rows = _MOST_ROWS // words if held else 16
         kernel = _compiled(
             self.gpu,
             REAL="double" if words == 2 else "float",
-            RULE=_RULES[rule.name],
+            RULE=cell.struct,
             CUTURI=int(rule.cuturi),
             TAPERED=int(rule.taper > 0),
             DAMPED=int(rule.damping > 0),
@@ -171,12 +169,17 @@ class GpuSweeps:
             MASKED=int(masked),
             ROWS=rows,
             HELD=int(held),
-            TURNS=2 if rule.name == "dtw" and held else 1,
+            TURNS=2 if cell.tall_strips and held else 1,
             BLOCK=_BLOCK,
             BLOCKS=_BUSY_WARPS * _WARP // _BLOCK,
         )
-        arithmetic = rows * (_CELL_CYCLES[rule.name] + 4 * self.width) * words / 2
+        arithmetic = rows * (cell.cycles + 4 * self.width) * words / 2
         return Build(kernel, rows, held, self.width, arithmetic)
+
+
+def _counterpart(rule: Rule) -> CudaRule:
+    assert rule.traits.cuda is not None, "a sweeper refuses a rule with no GPU route"
+    return rule.traits.cuda
 
 
 @cache

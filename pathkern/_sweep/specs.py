@@ -1,8 +1,10 @@
 """The plain descriptions of a sweep that the compiled core reads."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from pathkern._data.types import Array, Indices
+from pathkern._data.state import storable
+from pathkern._data.types import Array, Check, Indices
 
 
 class Ground(NamedTuple):
@@ -18,8 +20,9 @@ class Ground(NamedTuple):
     table: Array | None = None
 
 
+@storable
 class Band(NamedTuple):
-    """The cells that count; see `_core/bands.pxi`."""
+    """The cells that count; see `_core/sweep/bands.pxi`."""
 
     kind: str = "everywhere"
     radius: int = 0
@@ -35,15 +38,84 @@ class Band(NamedTuple):
         return int(n)
 
 
+class CudaRule(NamedTuple):
+    """A rule's counterpart in `_cuda/cells.cuh`."""
+
+    struct: str
+    states: int
+    """The numbers in one of its cells."""
+    cycles: int
+    """Roughly what a cell costs a warp in float64, for planning launches."""
+    always_masked: bool = False
+    tall_strips: bool = False
+    """Whether a cell is so cheap that a lane should hold as many rows as its registers allow."""
+
+
+class Traits(NamedTuple):
+    """What Python must know of a cell rule. The rule itself is in `_core/rules`."""
+
+    zero_diagonal: bool = False
+    """Whether a sequence gives 0 against itself, as long as equal steps cost nothing."""
+    wide: str | None = None
+    """The slower rule that takes over the pairs whose result is NaN, for lack of range."""
+    cuda: CudaRule | None = None
+
+
+RULES = {
+    "dtw": Traits(zero_diagonal=True, cuda=CudaRule("Dtw", 1, 4, tall_strips=True)),
+    "subsequence_dtw": Traits(zero_diagonal=True),
+    "frechet": Traits(zero_diagonal=True),
+    "lcss": Traits(),
+    "gak": Traits(wide="wide_gak", cuda=CudaRule("Gak", 1, 44)),
+    "wide_gak": Traits(cuda=CudaRule("WideGak", 2, 80)),
+    "path": Traits(cuda=CudaRule("Path", 2, 52, always_masked=True)),
+}
+
+
 class Rule(NamedTuple):
-    """A cell rule ("dtw", "gak", "wide_gak" or "path") and its constants; see `_core/state.pxi`."""
+    """One of `RULES`, with its constants. Each rule reads only its own."""
 
     name: str
     rate: float = 0.0
+    """GAK: g = exp(-rate * cost)."""
     cuturi: bool = False
+    """GAK: the local kernel is g / (2 - g), not g."""
     taper: float = 0.0
+    """GAK: 1 / T for the triangular window of order T."""
     c_hv: float = 0.0
+    """Path: the weight of a horizontal or vertical move."""
     c_d: float = 0.0
+    """Path: the weight of a diagonal move."""
     damping: float = 0.0
+    """Path: the ground kernel is multiplied by exp(-damping * (i + j))."""
     both_ways: bool = False
+    """Path: average the kernel with that of the reversed sequences."""
     weights: Array | None = None
+    """Path: the weight matrix that all pairs share, above the core's `strip_rows` rows of zeros."""
+    threshold: float = 0.0
+    """LCSS: the largest cost at which two steps match."""
+
+    @property
+    def traits(self) -> Traits:
+        if self.name not in RULES:
+            raise ValueError(f"There is no cell rule named {self.name!r}, only {list(RULES)}")
+        return RULES[self.name]
+
+    @property
+    def widened(self) -> "Rule":
+        """The same recurrence with no limit of range: this very rule, if it has no other form."""
+        wide = self.traits.wide
+        return self if wide is None else self._replace(name=wide)
+
+
+class Callbacks(NamedTuple):
+    """What the core calls during a sweep, with the GIL held."""
+
+    check: Check
+    """Called every few milliseconds. It raises to end the sweep."""
+    visit_every: int = 0
+    """Rows of one pair between calls to the next two: a multiple of the core's `pass_rows`."""
+    keep_row: Callable[[int, Array], object] | None = None
+    """Given the first column in the band and, from there, the row above the next one to sweep."""
+    table_rows: Callable[[int, int], Array] | None = None
+    """Given start and stop, returns those rows of the ground's table."""

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,9 @@ from pathkern._data.types import Array, Check, Indices, RangeError
 from pathkern._schedule.devices import CPU, Device, Gpu
 from pathkern._schedule.tiles import mirrored
 from pathkern._sweep.backend import core
-from pathkern._sweep.function_tables import through_tables
+from pathkern._sweep.function_tables import tabulated
 from pathkern._sweep.gpu_sweeps import GpuSweeps
-from pathkern._sweep.specs import Band, Rule
+from pathkern._sweep.specs import Band, Callbacks, Rule
 from pathkern._sweep.steps import Steps
 
 _GROUP = 32  # a multiple of every back end's lane count
@@ -38,6 +37,8 @@ class Sweeper:
                 raise RangeError("dtype='float32' takes at most 8,388,608 steps or symbols")
             if not 1e-30 < (self.rule.rate or 1) < 1e30:
                 raise RangeError("sigma is too extreme for dtype='float32': use 'float64'")
+        if self.rule.traits.cuda is None and isinstance(self.device, Gpu):
+            raise ValueError(f"{self.rule.name!r} has no GPU route: use device='cpu'")
         # A Python function runs on the processor, which sweeps its tables as fast as it makes them.
         if isinstance(self.device, Gpu) and self.steps.function is None:
             held = GpuSweeps(self.device, self.steps, self.band, self.a, self.b, self.dtype)
@@ -51,7 +52,7 @@ class Sweeper:
     ) -> Array:
         """The core's result for a[rows[k]] with b[columns[k]], for each k."""
         if self.steps.function is not None:
-            return through_tables(self, rows, columns, check)
+            return self._through_tables(rows, columns, check)
         values = self._sweep(self.rule, rows, columns, check, cutoffs)
         return self._in_range(values, rows, columns, check)
 
@@ -86,23 +87,40 @@ class Sweeper:
     ) -> Array:
         if self._gpu is not None:
             return self._gpu.pairs(rule, rows, columns, check)
-        hooks, steps = SimpleNamespace(check=check), self.steps
+        steps, callbacks = self.steps, Callbacks(check)
         return core(self.dtype.itemsize).sweep_pairs(
             rule, steps.ground, self.band,
-            steps.x, self.a.starts, rows, steps.y, self.b.starts, columns, hooks, cutoffs,
+            steps.x, self.a.starts, rows, steps.y, self.b.starts, columns, callbacks, cutoffs,
         )  # fmt: skip
 
+    def _through_tables(self, rows: Indices, columns: Indices, check: Check) -> Array:
+        results = [np.empty(0)]
+        for part in tabulated(self.steps, self.a, self.b, rows, columns, self.dtype, check):
+            local = replace(self, steps=part.steps, a=part.a, b=part.b, device=CPU)
+            if part.callbacks is None:
+                results.append(local.pairs(part.rows, part.columns, check))
+            else:  # the wide rule at once, since a second sweep would call the function again
+                results.append(
+                    np.array([replace(local, rule=self.rule.widened).one(part.callbacks)])
+                )
+        return np.concatenate(results)
+
     def _in_range(self, values: Array, rows: Indices, columns: Indices, check: Check) -> Array:
-        """GAK's values, with the wide rule's in place of those lost to underflow."""
-        if self.rule.name == "gak" and (lost := np.isnan(values)).any():
+        """The values, with the wide rule's in place of those that left the range."""
+        if self.rule.traits.wide and (lost := np.isnan(values)).any():
             i, j = (np.broadcast_to(k, values.shape)[lost] for k in (rows, columns))
-            values[lost] = self._sweep(self.rule._replace(name="wide_gak"), i, j, check)
+            values[lost] = self._sweep(self.rule.widened, i, j, check)
         return values
 
-    def one(self) -> float:
+    def one(self, callbacks: Callbacks | None = None) -> float:
         """The result for collections of one sequence each, without a scheduler's overhead."""
         steps, compiled = self.steps, core(self.dtype.itemsize)
-        return compiled.sweep_pair(self.rule, steps.ground, self.band, steps.x, steps.y)
+        return compiled.sweep_pair(self.rule, steps.ground, self.band, steps.x, steps.y, callbacks)
+
+    def last_row(self, callbacks: Callbacks | None = None) -> Array:
+        """Of the table of such a pair, under a rule with a free start."""
+        steps, sweep = self.steps, core(self.dtype.itemsize).sweep_last_row
+        return sweep(self.rule, steps.ground, self.band, steps.x, steps.y, callbacks)
 
     def within_a(self) -> "Sweeper":
         return replace(self, steps=self.steps._replace(y=self.steps.x), b=self.a)

@@ -1,18 +1,17 @@
 """DTW, soft-DTW and GAK: one pair, or a matrix."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pathkern._data import parameters
-from pathkern._data.inputs import as_sequence, as_sequences
-from pathkern._data.sequences import Sequences, in_one_alphabet, require_alike
+from pathkern._data.inputs import as_sequences
+from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import moments
 from pathkern._data.types import Array
 from pathkern._schedule.devices import CPU
-from pathkern._schedule.tiles import Job, Workers, fill_matrix
+from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
 from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import finite
@@ -20,6 +19,7 @@ from pathkern.kernels.alignment import recurrences as alignment
 from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.warping_path import warping_path
 from pathkern.kernels.bandwidths import median_distance
+from pathkern.metrics._arguments import MakeJob, matrix, packed_pair, require_numpy
 
 
 def dtw(
@@ -28,14 +28,16 @@ def dtw(
     global_constraint: str | None = None,
     sakoe_chiba_radius: int | None = None,
     itakura_max_slope: float | None = None,
+    be: Any = None,
 ) -> float:
     """The DTW distance: the root of the least sum of squared distances along an alignment.
 
     >>> dtw([1, 2, 3], [1, 2, 2, 3, 4])
     1.0
     """
+    require_numpy(be)
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return shortcuts.dtw(s1, s2, band) or alignment.dtw_pair(*_pair(s1, s2), band)
+    return shortcuts.dtw(s1, s2, band) or alignment.dtw_pair(*packed_pair(s1, s2), band)
 
 
 def dtw_path(
@@ -44,14 +46,16 @@ def dtw_path(
     global_constraint: str | None = None,
     sakoe_chiba_radius: int | None = None,
     itakura_max_slope: float | None = None,
+    be: Any = None,
 ) -> tuple[list[tuple[int, int]], float]:
     """The best alignment, as pairs of indices, and its DTW distance.
 
     >>> dtw_path([1, 2, 3], [1, 2, 2, 3])
     ([(0, 0), (1, 1), (1, 2), (2, 3)], 0.0)
     """
+    require_numpy(be)
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return shortcuts.dtw_path(s1, s2, band) or warping_path(*_pair(s1, s2), band)
+    return shortcuts.dtw_path(s1, s2, band) or warping_path(*packed_pair(s1, s2), band)
 
 
 def cdist_dtw(
@@ -62,6 +66,7 @@ def cdist_dtw(
     itakura_max_slope: float | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
+    be: Any = None,
     *,
     dtype: Any = "float64",
     device: str = "cpu",
@@ -71,6 +76,7 @@ def cdist_dtw(
     >>> cdist_dtw([[1, 2, 3], [1, 2, 3, 5]]).tolist()
     [[0.0, 2.0], [2.0, 0.0]]
     """
+    require_numpy(be)
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
 
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
@@ -78,9 +84,9 @@ def cdist_dtw(
 
     workers = Workers.of(n_jobs, bool(verbose), device)
     usual = workers.device is CPU and not verbose and parameters.precision(dtype) == np.float64
-    if usual and (matrix := shortcuts.dtw_matrix(dataset1, dataset2, band)) is not None:
-        return matrix
-    return _matrix(job, dataset1, dataset2, workers, dtype)
+    if usual and (small := shortcuts.dtw_matrix(dataset1, dataset2, band)) is not None:
+        return small
+    return matrix(job, dataset1, dataset2, workers, dtype)
 
 
 def soft_dtw(
@@ -90,16 +96,18 @@ def soft_dtw(
     global_constraint: str | None = None,
     sakoe_chiba_radius: int | None = None,
     itakura_max_slope: float | None = None,
+    be: Any = None,
 ) -> float:
     """Soft-DTW: -γ log Σ exp(-cost / γ) over all alignments. At γ = 0 it is `dtw` squared.
 
     >>> round(soft_dtw([0, 1, 4], [0, 3, 2], gamma=2), 6)
     4.30131
     """
+    require_numpy(be)
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     if value := shortcuts.soft_dtw(s1, s2, gamma, band):
         return value
-    sweeper, factor = alignment.soft_dtw_sweeper(*_pair(s1, s2), gamma, band)
+    sweeper, factor = alignment.soft_dtw_sweeper(*packed_pair(s1, s2), gamma, band)
     return float(finite(np.array(0.0 + factor * sweeper.one())))
 
 
@@ -112,14 +120,16 @@ def cdist_soft_dtw(
     itakura_max_slope: float | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
+    be: Any = None,
     *,
     dtype: Any = "float64",
     device: str = "cpu",
 ) -> Array:
     """The matrix of `soft_dtw`."""
+    require_numpy(be)
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     workers = Workers.of(n_jobs, bool(verbose), device)
-    return _matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, workers, dtype)
+    return matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, workers, dtype)
 
 
 def cdist_soft_dtw_normalized(
@@ -131,28 +141,32 @@ def cdist_soft_dtw_normalized(
     itakura_max_slope: float | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
+    be: Any = None,
     *,
     dtype: Any = "float64",
     device: str = "cpu",
 ) -> Array:
     """The matrix of the soft-DTW divergence, d(s, t) - (d(s, s) + d(t, t)) / 2."""
+    require_numpy(be)
     band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     workers = Workers.of(n_jobs, bool(verbose), device)
-    return _matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, workers, dtype)
+    return matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, workers, dtype)
 
 
-def gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
+def gak(s1: Any, s2: Any, sigma: float = 1.0, be: Any = None) -> float:
     """Cuturi's global alignment kernel, normalised.
 
     >>> round(gak([0, 1, 4], [0, 3, 2]), 6)
     0.014838
     """
-    return alignment.normalized_gak(alignment.gak_sweeper(*_pair(s1, s2), sigma))
+    require_numpy(be)
+    return alignment.normalized_gak(alignment.gak_sweeper(*packed_pair(s1, s2), sigma))
 
 
-def unnormalized_gak(s1: Any, s2: Any, sigma: float = 1.0) -> float:
+def unnormalized_gak(s1: Any, s2: Any, sigma: float = 1.0, be: Any = None) -> float:
     """Cuturi's global alignment kernel. It raises where the value would overflow."""
-    return float(alignment.exponential(alignment.gak_sweeper(*_pair(s1, s2), sigma).one()))
+    require_numpy(be)
+    return float(alignment.exponential(alignment.gak_sweeper(*packed_pair(s1, s2), sigma).one()))
 
 
 def cdist_gak(
@@ -161,21 +175,25 @@ def cdist_gak(
     sigma: float = 1.0,
     n_jobs: int | None = None,
     verbose: int = 0,
+    be: Any = None,
     *,
     dtype: Any = "float64",
     device: str = "cpu",
 ) -> Array:
     """The matrix of `gak`."""
+    require_numpy(be)
 
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
         sweeper = alignment.gak_sweeper(a, b, sigma, dtype)
         return sweep_job([sweeper], workers, np.exp, alignment.log_normalized)
 
     workers = Workers.of(n_jobs, bool(verbose), device)
-    return _matrix(job, dataset1, dataset2, workers, dtype)
+    return matrix(job, dataset1, dataset2, workers, dtype)
 
 
-def sigma_gak(dataset: Any, n_samples: int = 100, random_state: Any = None) -> float:
+def sigma_gak(
+    dataset: Any, n_samples: int = 100, random_state: Any = None, be: Any = None
+) -> float:
     """Cuturi's bandwidth: the median distance between random steps, times sqrt(longest length).
 
     Where that median is zero, the median of the non-zero distances stands in for it.
@@ -183,6 +201,7 @@ def sigma_gak(dataset: Any, n_samples: int = 100, random_state: Any = None) -> f
     from scipy.spatial.distance import pdist
     from sklearn.utils import check_random_state
 
+    require_numpy(be)
     data = as_sequences(dataset, "dataset")
     count, size = len(data.values), parameters.whole("n_samples", n_samples, 2)
     steps = data.values[check_random_state(random_state).choice(count, size, replace=count < size)]
@@ -191,26 +210,7 @@ def sigma_gak(dataset: Any, n_samples: int = 100, random_state: Any = None) -> f
     return float(median or median_distance(data, per_channel=False)) * math.sqrt(data.longest)
 
 
-_MakeJob = Callable[[Sequences, Sequences, Workers, Any], Job]
-
-
-def _soft_dtw(gamma: float, band: Band, divergence: bool) -> _MakeJob:
+def _soft_dtw(gamma: float, band: Band, divergence: bool) -> MakeJob:
     return lambda a, b, workers, dtype: alignment.soft_dtw_job(
         a, b, gamma, band, divergence, workers, dtype
     )
-
-
-def _pair(s1: Any, s2: Any) -> tuple[Sequences, Sequences]:
-    a, b = as_sequence(s1, "s1"), as_sequence(s2, "s2")
-    require_alike(a, b, "s1", "s2")
-    return in_one_alphabet(a, b)
-
-
-def _matrix(job: _MakeJob, dataset1: Any, dataset2: Any, workers: Workers, dtype: Any) -> Array:
-    dtype = parameters.precision(dtype)
-    a = as_sequences(dataset1, "dataset1")
-    if dataset2 is None:
-        return fill_matrix(lambda: job(a, a, workers, dtype), a, None, workers, dtype)
-    b = as_sequences(dataset2, "dataset2")
-    require_alike(a, b, "dataset1", "dataset2")
-    return fill_matrix(lambda: job(*in_one_alphabet(a, b), workers, dtype), a, b, workers, dtype)

@@ -19,7 +19,7 @@ from pathkern._sweep.sweeps import Sweeper
 
 FLOAT64 = np.dtype(np.float64)
 EVERYWHERE = Band()
-DTW = Rule("dtw")
+DTW, FRECHET = Rule("dtw"), Rule("frechet")
 LEAST_SQUARE, MOST_SQUARE = 1e-250, 1e300
 """A squared distance outside these may have lost digits to underflow, or have overflowed."""
 
@@ -66,12 +66,15 @@ def magnitude(*collections: Sequences) -> float:
 class DtwDistances:
     """DTW distances under the default cost, right over the whole range of floats."""
 
-    def __init__(self, a: Sequences, b: Sequences, band: Band, dtype: Any = FLOAT64) -> None:
+    def __init__(
+        self, a: Sequences, b: Sequences, band: Band, dtype: Any = FLOAT64, rule: Rule = DTW
+    ) -> None:
         numbers = a.alphabet is None
         # In float32 the largest value goes near 2^40, which leaves the squares room on both sides.
         self.unit = magnitude(a, b) * 2.0**-40 if numbers and dtype != FLOAT64 else 1.0
         steps = distance_steps("squared_distance", a, b, self.unit, dtype)
-        self.sweeper = dtw_sweeper(a, b, steps, band, dtype)
+        require_paths(band, a, b)
+        self.sweeper = Sweeper(rule, band, steps, a, b, dtype)
         self.rescalable = numbers and dtype == FLOAT64
 
     def pairs(
@@ -123,14 +126,18 @@ class DtwDistances:
         return any(((np.abs(z) < 1e-100) & (z != 0)).any() for z in sides)
 
 
-def dtw_pair(a: Sequences, b: Sequences, band: Band) -> float:
+def dtw_pair(a: Sequences, b: Sequences, band: Band, rule: Rule = DTW) -> float:
     require_paths(band, a, b)
     ground = Ground("squared_distance" if a.alphabet is None else "mismatch", a.channels)
-    square = core().sweep_pair(DTW, ground, band, a.values, b.values)
+    square = core().sweep_pair(rule, ground, band, a.values, b.values)
     if LEAST_SQUARE < square < MOST_SQUARE:
         return math.sqrt(square)
     first = np.zeros(1, np.int64)
-    return DtwDistances(a, b, band).roots(np.array([square]), first, first, never_cancelled).item()
+    return (
+        DtwDistances(a, b, band, rule=rule)
+        .roots(np.array([square]), first, first, never_cancelled)
+        .item()
+    )
 
 
 def gak_rule(rate: float, cuturi: bool, triangular: int | None = None) -> tuple[Rule, Band]:

@@ -4,14 +4,13 @@ One sweep keeps about 64 rows. Each block between two of them is then recomputed
 first, over just enough columns to reach the cost that the sweep found.
 """
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
+from pathkern._schedule.tiles import never_cancelled
 from pathkern._sweep.backend import core
-from pathkern._sweep.specs import Band, Ground
+from pathkern._sweep.specs import Band, Callbacks, Ground
 from pathkern._sweep.steps import finite
 from pathkern.kernels.alignment.recurrences import DTW, magnitude, require_paths
 
@@ -24,11 +23,9 @@ def warping_path(a: Sequences, b: Sequences, band: Band) -> tuple[list[tuple[int
     x, y = a.values / unit, b.values / unit
     every = compiled.pass_rows * (1 + len(x) // (64 * compiled.pass_rows))
     kept: list[tuple[int, Array]] = []
-    hooks = SimpleNamespace(
-        visit_every=every, keep_row=lambda first, row: kept.append((first, np.frombuffer(row)))
-    )
+    callbacks = Callbacks(never_cancelled, every, lambda first, row: kept.append((first, row)))
     ground = Ground("mismatch" if symbols else "squared_distance", a.channels)
-    total = target = compiled.sweep_pair(DTW, ground, band, x, y, hooks)
+    total = target = compiled.sweep_pair(DTW, ground, band, x, y, callbacks)
 
     path: list[tuple[int, int]] = []
     column = len(y) - 1

@@ -8,6 +8,7 @@ import numpy as np
 
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
+from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band, Rule
 from pathkern._sweep.steps import Steps, finite
 from pathkern._sweep.sweeps import Sweeper
@@ -56,7 +57,7 @@ def with_weight_table(sweeper: Sweeper, weights: PathWeights) -> Sweeper:
     one_shape = len(a) * len(b) >= 128 and not (a.ragged or b.ragged)
     if not (sweeper.rule.both_ways and one_shape and m * n <= 1 << 21):
         return sweeper
-    table = np.zeros((m + 4, n), sweeper.dtype)
+    table = np.zeros((m + core().strip_rows, n), sweeper.dtype)
     table[:m] = weights.matrix(m, n)
     return replace(sweeper, rule=sweeper.rule._replace(weights=table))
 

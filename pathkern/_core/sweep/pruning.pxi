@@ -9,18 +9,15 @@ cdef inline Vec squared_excess(Vec x, Vec low, Vec high) noexcept nogil:
     return gap * gap
 
 
-cdef inline bint still_promising(const DtwCell* front, Vec cutoff) noexcept nogil:
-    return any_at_most(
-        minimum(minimum(front[0].cost, front[1].cost), minimum(front[2].cost, front[3].cost)),
-        cutoff,
-    )
+cdef inline bint still_promising(const Vec* front, Vec cutoff) noexcept nogil:
+    return any_at_most(minimum(minimum(front[0], front[1]), minimum(front[2], front[3])), cutoff)
 
 
-cdef inline Span promising_part(const DtwCell* row, Span span, Vec cutoff) noexcept nogil:
+cdef inline Span promising_part(const Vec* row, Span span, Vec cutoff) noexcept nogil:
     """Costs only grow along a path, so cells above the cutoff in every lane lead nowhere."""
-    while span.start < span.stop and not any_at_most(row[span.start].cost, cutoff):
+    while span.start < span.stop and not any_at_most(row[span.start], cutoff):
         span.start += 1
-    while span.start < span.stop and not any_at_most(row[span.stop - 1].cost, cutoff):
+    while span.start < span.stop and not any_at_most(row[span.stop - 1], cutoff):
         span.stop -= 1
     return span
 

@@ -5,7 +5,7 @@ cdef enum:
 
 
 cdef int load_batch(
-    Sweep* sweep, Cell* kind, const Pair* pairs, index m, index n, bint banded
+    Sweep* sweep, Cell* rule, const Pair* pairs, index m, index n, bint banded
 ) except -1 nogil:
     """Transpose the second sequences and tabulate the band, unless the last batch has."""
     cdef index lane, j, width = sweep.ground.width, parts = sizeof(Cell) // sizeof(Vec)
@@ -19,7 +19,7 @@ cdef int load_batch(
     for lane in range(LANES):
         if pairs[lane].m != sweep.loaded[lane].m or pairs[lane].n != sweep.loaded[lane].n:
             reshaped = True
-            set_steps(sweep, kind, lane, pairs[lane])
+            rule.set_weights(&sweep.constants, lane, pairs[lane])
         fresh[lane] = pairs[lane].y != sweep.loaded[lane].y or longer
         sweep.loaded[lane] = pairs[lane]
         # Past a lane's end, any real step will do.
@@ -36,7 +36,7 @@ cdef int load_batch(
                 put_step(sweep.columns.data() + j, 1, lane, pairs[lane].y + j, size)
     if banded and reshaped:
         sweep.limit_table.resize(2 * ROWS * strips)
-        sweep.reaches.assign(strips, Reach(Span(0, 0), Span(0, n)))
+        sweep.reaches.assign(strips, reach_of_no_rows(&sweep.band, n, n))
         for j in range(strips * ROWS):
             for lane in range(LANES):
                 set_limits(
@@ -44,6 +44,15 @@ cdef int load_batch(
                     j % ROWS, band_row(&sweep.band, pairs[lane].m, pairs[lane].n, j), 0,
                 )
     return 0
+
+
+cdef inline bint share_a_row(const Pair* pairs) noexcept nogil:
+    """Whether every lane has the same first sequence."""
+    cdef index lane
+    for lane in range(1, LANES):
+        if pairs[lane].x != pairs[0].x:
+            return False
+    return True
 
 
 cdef inline void load_rows(
@@ -76,62 +85,38 @@ cdef inline void widen(Cell* row, Span* valid, Span wanted) noexcept nogil:
     """Make the row readable over `wanted`: outside `valid`, no path reaches it."""
     cdef index j
     for j in range(wanted.start, min(wanted.stop, valid.start)):
-        row[j] = no_path(row)
+        row[j] = row.no_path()
     for j in range(max(wanted.start, valid.stop), wanted.stop):
-        row[j] = no_path(row)
-
-
-cdef int weigh_batch(Sweep* sweep, const Pair* pairs, bint shared, double* out) except -1 nogil:
-    """The path kernel of pairs that all have the shape of `sweep.weights`."""
-    cdef index strip, i, j, count, n = pairs[0].n
-    cdef Vec total = splat(0)
-    cdef Vec ground[CHUNK * ROWS]
-    cdef const Vec* ys
-    cdef Span span
-    for strip in range((pairs[0].m + ROWS - 1) // ROWS):
-        i = strip * ROWS
-        load_rows(sweep, pairs, i, shared, True)
-        span = sweep.reaches[strip].counted
-        j = span.start
-        while j < span.stop:
-            count, ys = min(<index> CHUNK, span.stop - j), &sweep.columns[j * sweep.ground.width]
-            compare_steps(&sweep.ground, sweep.xs.data(), ys, count, ground)
-            finish_steps(&sweep.ground, sweep.xs.data(), ys, count, ground)
-            total = total + weighted_sum(ground, sweep.weights + i * n + j, n, count)
-            j += count
-        sweep.work += n * (1 + sweep.ground.width // 4)
-        poll(sweep)
-    for j in range(LANES):
-        out[j] = lanes_of(&total)[j]
-    return 0
+        row[j] = row.no_path()
 
 
 cdef int sweep_batch(
-    Sweep* sweep, Cell* kind, const Pair* pairs, const Vec* cutoff, double* out
+    Sweep* sweep, Cell* rule, const Pair* pairs, const Vec* cutoff, double* out
 ) except -1 nogil:
     """Give each of LANES pairs its result. With a cutoff, DTW above it may come out as inf."""
     cdef index lane, strip, i, j, stop, m = 0, n = 0
     cdef index shortest = pairs[0].m, width = sweep.ground.width
-    cdef bint shared = True, banded = Cell is PathCell or sweep.band.kind != EVERYWHERE
-    cdef bint weighed = Cell is PathCell
-    cdef Cell front[ROWS + 1]
-    cdef Span span, wanted, valid = Span(-1, 0)
+    cdef bint shared = share_a_row(pairs), banded = is_masked(sweep, rule)
+    cdef Cell front[FRONT_SIZE]
     for lane in range(LANES):
         m, n = max(m, pairs[lane].m), max(n, pairs[lane].n)
         shortest = min(shortest, pairs[lane].m)
-        shared = shared and pairs[lane].x == pairs[0].x
-        weighed = weighed and pairs[lane].m == sweep.weights_m and pairs[lane].n == sweep.weights_n
-        out[lane] = INFINITY if Cell is DtwCell else 0 if Cell is PathCell else -INFINITY
-    load_batch(sweep, kind, pairs, m, n, banded)
-    if weighed:
-        return weigh_batch(sweep, pairs, shared, out)
+        out[lane] = rule.without_path()
+    load_batch(sweep, rule, pairs, m, n, banded)
+    if rule.whole_batch(sweep, pairs, out):
+        return 0
+    if not rule.prunes():
+        cutoff = NULL
     if cutoff != NULL:
         sweep.cutoffs.assign((m + ROWS - 1) // ROWS, cutoff[0])
         if banded:
             tighten_cutoffs(sweep, pairs, sweep.cutoffs.size(), n, shared, cutoff[0])
     cdef Cell* row = <Cell*> sweep.cells.data() + 1
-    row[valid.start] = origin(sweep, kind)
-    sweep.lag = sweep.forward_kernel = splat(0)
+    cdef Span span, wanted, valid = Span(-1, n if rule.free_start() else 0)
+    for j in range(valid.start, valid.stop):
+        row[j] = rule.origin(&sweep.constants)
+    front[TOTAL] = rule.no_path()
+    sweep.lag = splat(0)
 
     for strip in range((m + ROWS - 1) // ROWS):
         i = strip * ROWS
@@ -146,7 +131,7 @@ cdef int sweep_batch(
         load_rows(sweep, pairs, i, shared, True)
         sweep.row = splat(i)
         widen(row, &valid, Span(span.start - 1, span.stop))
-        front[0] = front[1] = front[2] = front[3] = no_path(kind)
+        front[0] = front[1] = front[2] = front[3] = rule.no_path()
         front[CORNER] = row[span.start - 1]
 
         j = span.start
@@ -158,21 +143,18 @@ cdef int sweep_batch(
             advance(sweep, front, row + j, &sweep.columns[j * width], j, stop)
             for lane in range(LANES if i + ROWS >= shortest else 0):
                 if i < pairs[lane].m <= i + ROWS and pairs[lane].n == stop:
-                    out[lane] = result(sweep, &front[pairs[lane].m - 1 - i], lane, pairs[lane])
+                    out[lane] = rule.result(
+                        &sweep.constants, &front[pairs[lane].m - 1 - i], &front[TOTAL], lane,
+                        pairs[lane],
+                    )
             j = stop
-            if Cell is DtwCell:
-                if cutoff != NULL and j == span.stop and still_promising(front, cutoff[0]):
-                    span.stop = min(j + 2 * ROWS, wanted.stop)
-                    widen(row, &valid, Span(j, span.stop))
+            if cutoff != NULL and j == span.stop and still_promising(<Vec*> front, cutoff[0]):
+                span.stop = min(j + 2 * ROWS, wanted.stop)
+                widen(row, &valid, Span(j, span.stop))
         valid = span
-        if Cell is DtwCell:
-            if cutoff != NULL:
-                valid = promising_part(row, span, cutoff[0])
-                if valid.start >= valid.stop:
-                    break
+        if cutoff != NULL:
+            valid = promising_part(<Vec*> row, span, cutoff[0])
+            if valid.start >= valid.stop:
+                break
         poll(sweep)
-
-    if Cell is PathCell:
-        for lane in range(LANES if sweep.both_ways else 0):
-            out[lane] = (out[lane] + lanes_of(&sweep.forward_kernel)[lane]) / 2
     return 0

@@ -19,6 +19,7 @@ cdef struct Band:
     index radius
     double slope
     const int64_t* weighty  # for each row of the path weights, the start and stop that matter
+    bint whole_rows         # sweep the cells outside the band too, masked
 
 
 cdef Band read_band(spec) except *:
@@ -26,6 +27,7 @@ cdef Band read_band(spec) except *:
     cdef const int64_t[:, ::1] weighty
     kind, band.radius, band.slope, table = <tuple> spec  # quicker than by name
     band.kind, band.weighty = BANDS[kind], <const int64_t*> NULL
+    band.whole_rows = False
     if table is not None:
         weighty = table
         band.weighty = &weighty[0, 0]
@@ -88,7 +90,7 @@ cdef inline Span band_row(const Band* band, index m, index n, index i) noexcept 
 cdef inline index band_width(const Band* band, index m, index n) noexcept nogil:
     """Roughly, the cells in a row."""
     cdef Span middle = band_row(band, m, n, m // 2)
-    return max(1, middle.stop - middle.start)
+    return n if band.whole_rows else max(1, middle.stop - middle.start)
 
 
 def has_path(spec, index m, index n):

@@ -13,7 +13,7 @@ cdef inline index best_lag(index width) noexcept nogil:
 
 cdef inline void read_cell(Cell* cell, const real* row, Span valid, index j) noexcept nogil:
     """Shift column j of the stored row into lane 0."""
-    cdef Cell nothing = no_path(cell)
+    cdef Cell nothing = cell.no_path()
     cdef index p, parts = sizeof(Cell) // sizeof(Vec)
     for p in range(parts):
         (<Vec*> cell)[p] = shift_in(
@@ -35,7 +35,7 @@ cdef Span load_pass(Sweep* sweep, Pair pair, index i, index lag, Vec* limits) no
 
     Without `limits`, no cell is masked.
     """
-    cdef Reach reach = Reach(Span(0, 0), Span(0, pair.n + LANES * lag))
+    cdef Reach reach = reach_of_no_rows(&sweep.band, pair.n, pair.n + LANES * lag)
     cdef index lane, r, row, width = sweep.ground.width
     for lane in range(LANES):
         lanes_of(&sweep.row)[lane], lanes_of(&sweep.lag)[lane] = i + lane * ROWS, lane * lag
@@ -50,33 +50,49 @@ cdef Span load_pass(Sweep* sweep, Pair pair, index i, index lag, Vec* limits) no
     return reach.counted if limits != NULL else Span(0, pair.n)
 
 
-cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogil:
+cdef void tap_last_row(Sweep* sweep, Pair pair, index lane, index lag, index parts) noexcept nogil:
+    """Have the strip copy the pair's last row to the end of `sweep.last_row`."""
+    sweep.last_row.assign(lane * lag + pair.n, INFINITY)
+    sweep.tap = Tap(sweep.last_row.data(), (pair.m - 1) % ROWS * parts * LANES + lane)
+
+
+cdef inline Cell total_of_lanes(const Cell* totals) noexcept nogil:
+    """In every lane, the total of them all."""
+    cdef Cell total = totals.no_path(), one
+    cdef index lane, p
+    for lane in range(LANES):
+        for p in range(<index> (sizeof(Cell) // sizeof(Vec))):
+            (<Vec*> &one)[p] = splat(lanes_of(<const Vec*> totals + p)[lane])
+        totals.add_total(&total, &one)
+    return total
+
+
+cdef double sweep_staggered(Sweep* sweep, Cell* rule, Pair pair) except? -1 nogil:
     cdef index width = sweep.ground.width, parts = sizeof(Cell) // sizeof(Vec)
     cdef index lag = best_lag(band_width(&sweep.band, pair.m, pair.n))
     cdef index delay = (LANES - 1) * lag, i = 0, j, k, c, lane, count, stop
-    cdef Cell front[ROWS + 1]
+    cdef Cell front[FRONT_SIZE]
     cdef Cell above[LONGEST_LAG]
     cdef Vec limits[2 * ROWS]
-    cdef Span span, valid = Span(-1, 0)
+    cdef Span span, valid = Span(-1, pair.n if rule.free_start() else 0)
     cdef const real* step
-    # Otherwise, what lies outside the pair never flows into it.
-    cdef bint masked = Cell is PathCell or sweep.band.kind != EVERYWHERE
-    cdef double value = INFINITY if Cell is DtwCell else 0 if Cell is PathCell else -INFINITY
+    cdef bint masked = is_masked(sweep, rule)
+    cdef Constants* constants = &sweep.constants
 
-    set_steps(sweep, kind, 0, pair)
-    sweep.step.down = splat(lanes_of(&sweep.step.down)[0])
-    sweep.step.across = splat(lanes_of(&sweep.step.across)[0])
-    sweep.step.diagonal = splat(lanes_of(&sweep.step.diagonal)[0])
+    rule.set_weights(constants, 0, pair)
+    constants.down = splat(lanes_of(&constants.down)[0])
+    constants.across = splat(lanes_of(&constants.across)[0])
+    constants.diagonal = splat(lanes_of(&constants.diagonal)[0])
     for lane in range(LANES):
         sweep.loaded[lane] = Pair(NULL, NULL, 0, 0)
     sweep.ground.shared_rows[0] = NULL
     sweep.columns.resize(lag * width)
-    sweep.last_row.resize((pair.n + 1) * parts)
+    sweep.kept_row.resize((pair.n + 1) * parts)
     cdef Vec* ys = sweep.columns.data()
-    cdef real* row = sweep.last_row.data() + parts
-    front[CORNER] = origin(sweep, kind)
-    write_cell(&front[CORNER], row, -1)
-    sweep.forward_kernel = splat(0)
+    cdef real* row = sweep.kept_row.data() + parts
+    front[CORNER], front[TOTAL] = rule.origin(&sweep.constants), rule.no_path()
+    for j in range(valid.start, valid.stop):
+        write_cell(&front[CORNER], row, j)
 
     while i < pair.m:
         if i == sweep.next_visit:
@@ -84,10 +100,12 @@ cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogi
         span = load_pass(sweep, pair, i, lag, &limits[0] if masked else NULL)
         lane = min(<index> LANES, (pair.m - i + ROWS - 1) // ROWS) - 1  # the last one in use
         stop = span.stop + lane * lag if span.start < span.stop else span.start
-        front[0] = front[1] = front[2] = front[3] = front[CORNER] = no_path(kind)
+        if rule.free_start() and i + PASS_ROWS >= pair.m:
+            tap_last_row(sweep, pair, lane, lag, parts)
+        front[0] = front[1] = front[2] = front[3] = front[CORNER] = rule.no_path()
         read_cell(&front[CORNER], row, valid, span.start - 1)
         for k in range(lag):
-            above[k] = no_path(kind)
+            above[k] = rule.no_path()
             for c in range(width):
                 ys[k * width + c] = splat(pair.y[c])
 
@@ -107,19 +125,9 @@ cdef double sweep_staggered(Sweep* sweep, Cell* kind, Pair pair) except? -1 nogi
         valid = span
         i += PASS_ROWS
 
-    if span.start < span.stop == pair.n:
-        value = result(sweep, &front[(pair.m - 1) % ROWS], lane, pair)
-    if Cell is PathCell and sweep.both_ways:
-        value = (value + sum_of_lanes(sweep.forward_kernel)) / 2
-    return value
-
-
-cdef int visit(Sweep* sweep, index i, const real* row, Span valid) except -1 with gil:
-    """Between passes, show Python the row above row i, or ask it for the next rows of a table."""
-    sweep.next_visit += sweep.visit_every
-    if hasattr(<object> sweep.hooks, "table_rows"):
-        point_at_table(&sweep.ground, call_hook(sweep, "table_rows", (i, sweep.next_visit)), i)
-    else:
-        size = max(0, valid.stop - valid.start) * sizeof(real)
-        call_hook(sweep, "keep_row", (valid.start, (<const char*> (row + valid.start))[:size]))
-    return 0
+    sweep.tap.row = NULL
+    if not span.start < span.stop == pair.n:
+        return rule.without_path()
+    if rule.sums_cells():
+        front[TOTAL] = total_of_lanes(&front[TOTAL])
+    return rule.result(constants, &front[(pair.m - 1) % ROWS], &front[TOTAL], lane, pair)

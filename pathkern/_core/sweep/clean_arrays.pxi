@@ -63,15 +63,13 @@ cdef class CleanPair:
 def sweep_clean_arrays(rule, ground, band, x, y):
     """`sweep_pair` under the squared distance, or nan."""
     cdef CleanPair arrays = CleanPair.__new__(CleanPair)
-    cdef double value = NAN
     if not arrays.holds(x, y):
-        return value
+        return NAN
     if arrays.pair.m * arrays.pair.n * arrays.width <= MOST_SCALAR_TERMS and rule.name == "dtw":
         return arrays.whole_table(band, None)
     if arrays.width > 1:
         ground = ground._replace(dims=arrays.width)
-    run(rule, ground, band, None, arrays.width, &arrays.pair, 1, NULL, &value)
-    return value
+    return run_one(rule, ground, band, None, arrays.width, arrays.pair)
 
 
 def trace_clean_arrays(band, x, y):

@@ -1,0 +1,133 @@
+# What a sweep carries from strip to strip, and its calls back into Python.
+
+cdef enum:
+    # A strip's front is an array of cells: the ROWS cells of its latest column, then these two.
+    CORNER = ROWS     # the cell above them
+    TOTAL = ROWS + 1  # the running sum, for a rule that sums over all cells
+    FRONT_SIZE = ROWS + 2
+
+cdef enum:
+    # Columns swept between checks for Ctrl-C: a few milliseconds, so taking the GIL costs nothing.
+    WORK_PER_POLL = 1 << 19
+
+
+cdef struct Constants:
+    # The numbers in a rule's recurrence. Each rule sets those that it uses.
+    Vec down, across, diagonal  # the weights of the three moves, which may differ by lane
+    real rate        # a Gaussian is 2 ** -(rate * cost)
+    bint cuturi      # GAK: the local kernel is g / (2 - g), not g
+    real taper       # GAK: 1 / T for the triangular window of order T, or 0
+    real damping     # path: the ground kernel is multiplied by 2 ** -(damping * (i + j))
+    bint both_ways   # path: average the kernel with that of the reversed sequences
+    real threshold   # LCSS: the largest cost at which two steps match
+
+
+cdef struct Pair:
+    const real* x  # m steps, down the rows
+    const real* y  # n steps, along the columns
+    index m, n
+
+
+cdef struct Work:
+    const Pair* pairs
+    const double* cutoffs  # one for each pair, or NULL
+    double* out
+
+
+cdef struct Stretch:
+    # Consecutive columns of a strip.
+    const Vec* ys  # their steps
+    index first, count
+    bint masked    # whether any of their cells may lie outside the band
+
+
+cdef struct Reach:
+    Span counted  # columns where some cell of a strip is in the band
+    Span clear    # columns where all are
+
+
+cdef struct Tap:
+    # Copies one row of one lane out of the strip: column j of the strip goes to row[j].
+    real* row     # NULL when nothing is copied
+    index number  # which of the numbers in a column's cells
+
+
+cdef cppclass Sweep:
+    Ground ground
+    Band band
+    Constants constants
+    index pair_count
+
+    # Path: the weight matrix of pairs that are weights_m by weights_n, if it was computed ahead.
+    const real* weights
+    index weights_m, weights_n
+    # GAK on symbols: the few local kernels, if they were computed ahead. Otherwise empty.
+    vector[Vec] local_kernels
+
+    PyObject* callbacks  # a `pathkern._sweep.specs.Callbacks`, or None
+    PyObject* held       # a list, which keeps the table from `table_rows` alive
+    uint64_t caller_mode
+    index work, next_visit, visit_every
+
+    # The current strip. In a lane, its first row is `row`, and column j is the pair's j - lag.
+    vector[Vec] xs
+    const Vec* limits  # the first and last column of each row
+    Span clear
+    Vec row
+    Vec lag
+    Tap tap
+
+    # Working memory, linear in the lengths.
+    vector[Vec] columns
+    vector[Vec] cells
+    vector[Vec] limit_table
+    vector[Reach] reaches
+    vector[Vec] cutoffs
+    vector[Vec] envelope
+    vector[real] kept_row
+    vector[real] last_row
+    Pair loaded[LANES]  # what `columns` and `limit_table` were filled for
+
+
+cdef inline int poll(Sweep* sweep) except -1 nogil:
+    """Now and then, let Ctrl-C or a cancelled job end the sweep."""
+    if sweep.work >= WORK_PER_POLL:
+        sweep.work = 0
+        check_for_interruption(sweep)
+    return 0
+
+
+cdef int check_for_interruption(Sweep* sweep) except -1 with gil:
+    PyErr_CheckSignals()
+    callbacks = <object> sweep.callbacks
+    if callbacks is not None:
+        call_python(sweep, callbacks.check, ())
+    return 0
+
+
+cdef int visit(Sweep* sweep, index i, const real* above, Span valid) except -1 with gil:
+    """Before row i, show Python the row above it, or ask it for the next rows of the table."""
+    callbacks = <object> sweep.callbacks
+    sweep.next_visit += sweep.visit_every
+    if callbacks.table_rows is not None:
+        table = call_python(sweep, callbacks.table_rows, (i, sweep.next_visit))
+        (<list> sweep.held)[:] = [table]
+        point_at_table(&sweep.ground, table, i)
+    if callbacks.keep_row is not None:
+        row = copy_of(above + valid.start, max(0, valid.stop - valid.start))
+        call_python(sweep, callbacks.keep_row, (valid.start, row))
+    return 0
+
+
+cdef object call_python(Sweep* sweep, function, tuple arguments):
+    """The sweep flushes denormals to zero, which Python code must not see."""
+    set_float_mode(sweep.caller_mode)
+    answer = function(*arguments)
+    flush_denormals()
+    return answer
+
+
+cdef object copy_of(const real* numbers, index count):
+    return numpy.frombuffer(
+        bytearray((<const char*> numbers)[:count * sizeof(real)]), f"f{sizeof(real)}"
+    )

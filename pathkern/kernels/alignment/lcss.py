@@ -1,0 +1,39 @@
+"""The longest common subsequence of steps that lie within a distance ε of each other."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pathkern._data.parameters import number
+from pathkern._data.sequences import Sequences
+from pathkern._sweep.specs import Band, Ground, Rule
+from pathkern._sweep.steps import Steps
+from pathkern._sweep.sweeps import Sweeper
+from pathkern.kernels.alignment.recurrences import FLOAT64, require_paths
+
+
+def lcss_sweeper(a: Sequences, b: Sequences, eps: Any, band: Band) -> Sweeper:
+    """Its results are the share of the shorter sequence that is matched.
+
+    Symbols match when they are equal, whatever ε is.
+    """
+    eps = number("eps", eps, least=0)
+    require_paths(band, a, b)
+    ground, threshold = Ground("mismatch"), 0.0
+    if a.alphabet is None:
+        ground, scale = Ground("squared_distance", a.channels), 1.0
+        if not 1e-100 < eps < 1e100:  # squares near ε² would leave the range of floats
+            scale = 2.0**600 if eps < 1 else 2.0**-600
+            ground = ground._replace(scales=np.full(a.channels, scale))
+        threshold = _largest_square(eps * scale)
+    steps = Steps(ground, a.values, b.values)
+    return Sweeper(Rule("lcss", threshold=threshold), band, steps, a, b, FLOAT64)
+
+
+def _largest_square(distance: float) -> float:
+    """The largest float whose root rounds to at most `distance`, so that ties fall as defined."""
+    square = distance * distance
+    while math.sqrt(above := math.nextafter(square, math.inf)) <= distance:
+        square = above
+    return square

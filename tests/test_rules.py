@@ -1,0 +1,133 @@
+"""The table of cell rules, and LCSS, Fréchet and subsequence DTW against their definitions."""
+
+import inspect
+
+import numpy as np
+import pytest
+import reference
+import reference_rules
+from numpy.testing import assert_allclose, assert_array_equal
+
+from pathkern import metrics
+from pathkern._data.inputs import as_sequences
+from pathkern._sweep import backend as backends
+from pathkern._sweep.specs import RULES, Band, Ground, Rule
+from pathkern._sweep.steps import Steps
+from pathkern._sweep.sweeps import Sweeper
+from pathkern.metrics import _alignment, _elastic
+
+BANDS = [{}, {"radius": 0}, {"radius": 3}, {"slope": 2}, {"slope": 4}]
+GROUND, STEPS = Ground("squared_distance"), np.ones((3, 1))
+
+
+@pytest.fixture(params=backends.AVAILABLE, autouse=True)
+def processor(request, monkeypatch):
+    """Each instruction set. These rules have no GPU route."""
+    monkeypatch.setattr(backends, "active", request.param)
+
+
+def named(band):
+    return {"sakoe_chiba_radius": band.get("radius"), "itakura_max_slope": band.get("slope")}
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_the_core_has_every_rule_in_the_table(name):
+    assert np.isfinite(backends.core().sweep_pair(Rule(name), GROUND, Band(), STEPS, STEPS))
+
+
+def test_an_unknown_rule_is_an_error():
+    data = as_sequences([STEPS], "X")
+    with pytest.raises(ValueError, match="no cell rule named 'erp'"):
+        backends.core().sweep_pair(Rule("erp"), GROUND, Band(), STEPS, STEPS)
+    with pytest.raises(ValueError, match="no cell rule named 'erp'"):
+        Sweeper(Rule("erp"), Band(), Steps(GROUND, STEPS, STEPS), data, data, STEPS.dtype)
+
+
+@pytest.mark.parametrize("band", BANDS, ids=str)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_matrices(walks, band, channels):
+    low, eps = 20 if "slope" in band else 1, 0.2 * channels
+    A, B = walks(2, low, 30, channels), walks(19, low, 30, channels)
+    expected = reference.matrix(lambda s, t: reference_rules.lcss(s, t, eps, **band), A, B)
+    assert 0.1 < expected.mean() < 0.9
+    assert_array_equal(_elastic.cdist_lcss(A, B, eps, **named(band)), expected)
+    assert_array_equal(_elastic.cdist_lcss(B, A, eps, **named(band)).T, expected)
+    expected = reference.matrix(lambda s, t: reference_rules.frechet(s, t, **band), A, B)
+    assert_allclose(_elastic.cdist_frechet(A, B, **named(band)), expected, rtol=1e-14)
+    assert_allclose(_elastic.cdist_frechet(B, A, **named(band), dtype="float32").T, expected, 1e-5)
+
+
+@pytest.mark.parametrize("band", BANDS, ids=str)
+@pytest.mark.parametrize(("m", "n"), [(63, 65), (150, 97)])
+def test_one_long_pair(rng, band, m, n):
+    s, t = rng.normal(size=(m, 1)), rng.normal(size=(n, 1))
+    assert _elastic.lcss(s, t, 0.1, **named(band)) == reference_rules.lcss(s, t, 0.1, **band)
+    expected = reference_rules.frechet(s, t, **band)
+    assert _elastic.frechet(s, t, **named(band)) == pytest.approx(expected, rel=1e-14)
+
+
+def test_lcss_counts_a_distance_of_exactly_eps(rng):
+    for gap in rng.uniform(0, 9, 50):
+        assert _elastic.lcss([0.0], [gap], gap) == 1
+        assert _elastic.lcss([0.0], [gap], np.nextafter(gap, 0)) == 0
+    assert _elastic.lcss([[0, 0], [9, 9]], [[3, 4], [9, 15]], 5) == 0.5
+
+
+@pytest.mark.parametrize("scale", [1e-280, 1e-170, 1e170, 1e300])
+def test_the_ends_of_the_float_range(scale):
+    s, t = np.array([1, 2, 3, 9]) * scale, np.array([1, 2.2, 3, 4]) * scale
+    assert [_elastic.lcss(s, t, eps * scale) for eps in (0, 0.5)] == [0.5, 0.75]
+    assert_allclose([_elastic.frechet(s, t), _elastic.cdist_frechet([s, t])[0, 1]], 5 * scale)
+
+
+def test_symbols_match_only_when_equal():
+    assert _elastic.lcss("XMJYAUZ", "MZJAWXU", eps=5) == 4 / 7
+    assert (_elastic.frechet("aab", "abb"), _elastic.frechet("aab", "azb")) == (0, 1)
+
+
+@pytest.mark.parametrize("band", BANDS, ids=str)
+def test_tslearn_agrees(walks, band):
+    theirs = pytest.importorskip("tslearn.metrics")
+    for s, t in zip(walks(5, 20, 30, 2), walks(5, 20, 30, 2), strict=True):
+        assert _elastic.lcss(s, t, 0.5, **named(band)) == theirs.lcss(s, t, 0.5, **named(band))
+        expected = theirs.frechet(s, t, **named(band))
+        assert _elastic.frechet(s, t, **named(band)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("m", [1, 2, 7, 32, 33, 70, 128])
+@pytest.mark.parametrize("channels", [1, 2])
+def test_the_last_row_from_a_free_start(walks, m, channels):
+    a, b = as_sequences(walks(2, m, channels=channels), "a"), walks(16, 90, channels=channels)
+    a, b, ground = a.take(slice(1)), as_sequences(b, "b"), Ground("squared_distance", channels)
+    expected = reference_rules.subsequence_costs(a[0], b[0])
+    rule, float64 = Rule("subsequence_dtw"), a.values.dtype
+    one = Sweeper(rule, Band(), Steps(ground, a.values, b[0]), a, b.take(slice(1)), float64)
+    assert_allclose(one.last_row(), expected, rtol=1e-13)
+    batch = Sweeper(rule, Band(), Steps(ground, a.values, b.values), a, b, float64)
+    first = np.zeros(16, np.int64)
+    assert_allclose(batch.pairs(first, first, lambda: None), expected[-1], rtol=1e-13)
+
+
+def test_only_a_free_start_keeps_the_last_row():
+    with pytest.raises(ValueError, match="no free start"):
+        backends.core().sweep_last_row(Rule("dtw"), GROUND, Band(), STEPS, STEPS)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        function
+        for module in (_alignment, _elastic)
+        for name, function in inspect.getmembers(module, inspect.isfunction)
+        if function.__module__ == module.__name__ and not name.startswith("_")
+    ],
+)
+def test_the_back_end_argument_is_numpy(function):
+    X = [[0.0, 1, 4], [0.0, 3, 2]]
+    operands = X if "s1" in inspect.signature(function).parameters else [X]
+    options = {"random_state": 0} if function is metrics.sigma_gak else {}
+    np.testing.assert_equal(
+        function(*operands, be="numpy", **options), function(*operands, **options)
+    )
+    with pytest.raises(ValueError, match="be must be None or 'numpy'"):
+        function(*operands, be="pytorch")
