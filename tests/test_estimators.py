@@ -11,8 +11,6 @@ from pathkern._schedule import memory
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.datasets import make_shifted_sines, make_waveforms
 from pathkern.estimators import ridge
-from pathkern.estimators.auto import blend
-from pathkern.estimators.solvers import leave_one_out
 from pathkern.kernels.fitted import FeatureProduct
 
 RAGGED, LABELS = [[0, 1], [0, 1, 1], [5, 4, 5, 4], [5, 5]], [0, 0, 1, 1]
@@ -41,43 +39,6 @@ def test_any_estimator_on_a_tiny_ragged_set(kernel):
     assert pk.KernelKMeans(2, kernel, 0).fit(RAGGED).predict(RAGGED).tolist() == LABELS
 
 
-@pytest.mark.parametrize("features", [4, 30])
-def test_leave_one_out_is_exact_in_both_forms(rng, features):
-    X, weights = rng.normal(size=(15, features)) + 3, rng.uniform(0.2, 3, 15)
-    Y = X[:, :2] + rng.normal(size=(15, 2)) / 2
-
-    def left_out(penalty):
-        fits = (
-            Ridge(penalty, solver="svd").fit(*(np.delete(z, i, 0) for z in (X, Y, weights)))
-            for i in range(15)
-        )
-        return np.array([fit.predict(X[[i]])[0] for i, fit in enumerate(fits)])
-
-    def stream():
-        return ((slice(k, k + 4), X[k : k + 4]) for k in range(0, 15, 4))
-
-    dual = leave_one_out.solve_dual(X @ X.T, Y, weights)
-    primal = leave_one_out.solve_primal(stream, Y, weights)
-    whole = Ridge(dual.penalty, solver="svd").fit(X, Y, weights)
-    assert primal.penalty == pytest.approx(dual.penalty)
-    for solution, coefficients in ((dual, X.T @ dual.coefficients), (primal, primal.coefficients)):
-        assert_allclose(solution.left_out, left_out(dual.penalty), rtol=1e-7)
-        assert_allclose(coefficients, whole.coef_.T, rtol=1e-7)
-        assert_allclose(solution.intercept, whole.intercept_, rtol=1e-7)
-    for other in (dual.penalty * 10**0.5, dual.penalty / 10**0.5):
-        assert np.average(((left_out(other) - Y) ** 2).sum(1), weights=weights) > dual.error
-
-
-@pytest.mark.parametrize("guess", [1e-12, 1, 1e9])
-@pytest.mark.parametrize("spread", [1, 0])
-def test_going_downhill_finds_the_best_penalty_from_either_side(rng, guess, spread):
-    X, weights = rng.normal(size=(60, 40)) * spread + 3, rng.uniform(0.2, 3, 60)
-    Y = X[:, :2] + rng.normal(size=(60, 2)) / 2
-    found = leave_one_out.descend_dual(X @ X.T, Y, weights, guess)
-    for part, expected in zip(found, leave_one_out.solve_dual(X @ X.T, Y, weights), strict=True):
-        assert_allclose(part, expected, rtol=1e-8, atol=1e-12)
-
-
 def test_the_default_classifier_learns_and_says_what_it_chose():
     X, y = make_waveforms(160, noise=9, random_state=0)
     model = pk.KernelClassifier().fit(X[:64], y[:64])
@@ -87,15 +48,6 @@ def test_the_default_classifier_learns_and_says_what_it_chose():
     assert_allclose(probabilities.sum(axis=1), 1)
     assert probabilities.max(axis=1).mean() == pytest.approx(model.score(X[64:], y[64:]), abs=0.06)
     assert sum(choice["weight"] for choice in model.choices_) == pytest.approx(1)
-    assert any("resampled" in choice["kernel"] for choice in model.choices_)
-
-
-def test_candidates_are_screened_on_a_sample_of_a_large_set(monkeypatch):
-    X, y = make_waveforms(240, noise=9, length=50, random_state=0)
-    monkeypatch.setattr(blend, "_MOST_UNSCREENED", 90)
-    model = pk.KernelClassifier().fit(X[:160], y[:160])
-    assert len(model.choices_) <= 2
-    assert model.score(X[160:], y[160:]) > 0.9
 
 
 def test_probabilities_are_modest_on_noise(rng):
@@ -246,23 +198,23 @@ def test_ridge_on_windows_predicts_without_the_training_set(walks, monkeypatch):
     X, new = walks(300, 10, 20), walks(4, 5, 30)
     y = np.array([s.mean() for s in X])
     model = pk.KernelRegressor("window_path").fit(X, y)
-    solution = leave_one_out.solve_dual(model.kernel_(X), y[:, None], np.ones(300), model.penalty_)
-    expected = model.kernel_.transform(new) @ solution.coefficients + solution.intercept
+    system = np.ones((301, 301))  # with a last row and column for the intercept
+    system[:300, :300], system[300, 300] = model.kernel_(X) + model.penalty_ * np.eye(300), 0
+    solution = np.linalg.solve(system, np.append(y, 0))
+    expected = model.kernel_.transform(new) @ solution[:300] + solution[300]
     monkeypatch.delattr(FeatureProduct, "job")
-    assert_allclose(model.predict(new), expected[:, 0], atol=1e-9)
+    assert_allclose(model.predict(new), expected, atol=1e-7)
 
 
 def test_a_large_training_set_needs_no_gram_matrix(monkeypatch):
     X, y = make_waveforms(2000, noise=3, length=30, random_state=0)
-    monkeypatch.setattr(blend, "MOST_BLENDED", 100)
-    monkeypatch.setattr(blend, "COMPACT_FEATURES", 600)
-    monkeypatch.setattr(memory, "total_memory", lambda: 100_000_000)
-    for model in (pk.KernelClassifier(), pk.KernelClassifier("gak", n_components=50)):
-        assert model.fit(X, y).score(X, y) > 0.95
-        assert model.choices_[0]["solver"] == "primal"
-        vars(model).pop("kernel_", None)  # which alone holds the training data
-        assert len(pickle.dumps(model)) < 500_000
-    with pytest.raises(MemoryError, match=r"2,000 sequences needs 0.2 GB.*n_components"):
+    monkeypatch.setattr(memory, "spare_memory", lambda: 100_000_000)
+    model = pk.KernelClassifier("gak", n_components=50)
+    assert model.fit(X, y).score(X, y) > 0.95
+    assert model.choices_[0]["solver"] == "primal"
+    del model.kernel_  # which alone holds the training data
+    assert len(pickle.dumps(model)) < 100_000
+    with pytest.raises(MemoryError, match=r"2,000 sequences needs 0.1 GB.*n_components"):
         pk.KernelClassifier("gak").fit(X, y)
 
 

@@ -23,7 +23,6 @@ ESTIMATORS = [getattr(pk, name)() for name in pk.estimators.__all__]
 KERNELS = [pk.get_kernel(name) for name in pk.list_kernels() if name != "substitution"]
 
 ANY_LENGTH = "New sequences may have any length, whatever the training lengths were"
-TUNED = "A repeated sample changes bandwidths and left-out errors; a weight does not"
 
 
 def expected_failures(estimator):
@@ -31,10 +30,6 @@ def expected_failures(estimator):
     if not isinstance(estimator, pk.VectorKernel | pk.DeltaKernel):
         checks = ("n_features_in_after_fitting", "transformer_general", "classifiers_train")
         failures = {f"check_{name}": ANY_LENGTH for name in checks}
-    if isinstance(
-        estimator, pk.KernelClassifier | pk.KernelRegressor | pk.KernelSVC | pk.KernelSVR
-    ):
-        failures["check_sample_weight_equivalence_on_dense_data"] = TUNED
     return failures
 
 
@@ -50,11 +45,15 @@ def test_check_estimator(estimator):
             assert "raise" in str(result["exception"]) or "consistency" in str(result["exception"])
 
 
-def test_the_substitution_kernel_passes_the_checks_that_need_no_numbers():
-    kernel = pk.SubstitutionKernel(np.eye(2), "ab")
-    for result in check_estimator(kernel, on_fail=None, on_skip=None):
-        cause = result["exception"] and (result["exception"].__cause__ or result["exception"])
-        assert result["status"] != "failed" or "alphabet" in str(cause), result
+@pytest.mark.filterwarnings("ignore")
+def test_the_substitution_kernel_passes_the_checks(monkeypatch):
+    # The checks feed random numbers, which no alphabet lists: let each stand for a letter.
+    kernel = pk.SubstitutionKernel(np.array([[1, 0.3], [0.3, 1]]), "ab")
+    fitted = type(clone(kernel).fit(["a", "b"]).fitted_)
+    monkeypatch.setattr(fitted, "codes", lambda _, data: (data.values[:, :1] > 0.5) * 1.0)
+    results = check_estimator(kernel, on_fail=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
 
 
 MODELS = [

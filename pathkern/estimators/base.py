@@ -1,20 +1,23 @@
-"""What the estimators share: their kernel, their targets, and a PSD Gram matrix."""
+"""What the estimators share: their kernel, the checks on what `fit` gets, and a PSD Gram matrix."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from pathkern._data.parameters import is_auto
+from pathkern._data.parameters import is_auto, number
 from pathkern._data.sequences import Sequences, note_width
+from pathkern._data.state import Storable
+from pathkern._data.statistics import moments
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks, progress_bar
+from pathkern.estimators.solvers import linalg
 from pathkern.kernels import Kernel
 from pathkern.kernels.base import RunSettings
 from pathkern.kernels.input_form import InputForm
@@ -23,7 +26,7 @@ from pathkern.kernels.registry import as_kernel, get_kernel
 _BLOCK_VALUES = 1 << 23  # of a matrix that is made only to be multiplied away
 
 
-class KernelEstimator(BaseEstimator):
+class KernelEstimator(Storable, BaseEstimator):
     """A fitted one predicts from immutable values. `kernel_` is for users, who may change it."""
 
     kernel: Any
@@ -82,27 +85,48 @@ class KernelEstimator(BaseEstimator):
         return tags
 
 
-def psd_gram(kernel: Kernel, workers: Workers) -> tuple[Array, Array | None]:
-    """A fitted kernel's Gram matrix, with any negative eigenvalues clipped to zero.
+class TunedEstimator(KernelEstimator):
+    """One whose `fit` takes `groups`."""
 
-    If some were, the eigenvectors that remain are returned too, for `repaired`.
-    """
-    data = kernel.X_fit_
+    # Like scikit-learn's group splitters, it asks for them: tuning that ignored them would leak.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+
+def require_gram_memory(count: int, peak_bytes: int) -> None:
     require_memory(
-        len(data) ** 2 * 8 * 5,
-        f"Solving with the Gram matrix of {len(data):,} sequences",
+        peak_bytes,
+        f"Solving with the Gram matrix of {count:,} sequences",
         "Use KernelClassifier or KernelRegressor with n_components, which need no such matrix",
     )
+
+
+def psd_gram(kernel: Kernel, workers: Workers, peak_bytes: int = 0) -> tuple[Array, Array | None]:
+    """A fitted kernel's Gram matrix, with any negative eigenvalues clipped to zero.
+
+    If some were, the eigenvectors that remain are returned too, for `repaired`. `peak_bytes` is the
+    memory that the caller will need, the matrix included: too much is refused before any work.
+    """
+    data = kernel.X_fit_
+    size = 8 * len(data) ** 2
+    peak_bytes = max(peak_bytes, 2 * size)
+    if not kernel.is_psd:
+        peak_bytes = max(peak_bytes + size, (1 + linalg.EIGH_MATRICES) * size)
+    require_gram_memory(len(data), peak_bytes)
     gram = kernel.fitted_.matrix(data, None, workers).astype(np.float64, copy=False)
-    if kernel.is_psd:
+    return (gram, None) if kernel.is_psd else clipped_spectrum(gram, workers)
+
+
+def clipped_spectrum(
+    gram: Array, workers: Workers = linalg.ONE_THREAD
+) -> tuple[Array, Array | None]:
+    """The repair that `psd_gram` makes, on a matrix of float64 that is left as it is."""
+    spectrum, axes = linalg.eigh(gram)
+    negative = np.searchsorted(spectrum, -1e-12 * np.abs(spectrum).max())
+    if not negative:
         return gram, None
-    spectrum, axes = np.linalg.eigh(gram)
-    kept = spectrum > -1e-12 * np.abs(spectrum).max()
-    if kept.all():
-        return gram, None
-    axes = axes[:, kept]
-    root = axes * np.sqrt(spectrum[kept].clip(0))
-    return root @ root.T, axes
+    gram = gram.copy()
+    linalg.add_row_products(gram, axes[:, :negative] * np.sqrt(-spectrum[:negative]), workers)
+    return gram, axes[:, negative:]
 
 
 def repaired(rows: Array, axes: Array | None) -> Array:
@@ -150,12 +174,77 @@ def sample_weights(sample_weight: Any, count: int) -> Array:
     return weights
 
 
-def with_class_weights(weights: Array, class_weight: Any, classes: Array, codes: Indices) -> Array:
-    if class_weight is not None:
-        weights = (
-            weights * compute_class_weight(class_weight, classes=classes, y=classes[codes])[codes]
+def group_codes(groups: Any, weights: Array) -> Indices | None:
+    """Each row's group as a number."""
+    if groups is None:
+        return None
+    labels = np.asarray(groups)
+    labels = labels[:, 0] if labels.shape == (len(weights), 1) else labels
+    if labels.shape != weights.shape:
+        raise ValueError(f"X has {len(weights)} sequences, but groups has shape {labels.shape}")
+    for i in np.flatnonzero(pd.isna(labels))[:1]:
+        raise ValueError(f"groups must name a group for every sequence, but has {labels[i]} at {i}")
+    codes = pd.factorize(labels.astype(object) if labels.dtype.kind in "SU" else labels, True)[0]
+    if not np.ptp(codes[weights > 0]):
+        raise ValueError(
+            "groups has only 1 group with any weight, and leaving one out needs at least 2. "
+            "Without groups, one sequence is left out at a time"
         )
-        weights = sample_weights(weights, len(codes))
-    if len(np.unique(codes[weights > 0])) < 2:
+    return codes.astype(np.int64)
+
+
+def weighted_classes(
+    y: Any, sample_weight: Any, class_weight: Any, count: int, estimator: object
+) -> tuple[Array, Indices, Array]:
+    """The classes that have weight, each row's index among them, and each row's whole weight."""
+    classes, codes = class_targets(y, count, estimator)
+    weights = sample_weights(sample_weight, count)
+    if class_weight is not None:
+        factors = _class_factors(class_weight, classes, np.bincount(codes, weights))
+        weights = sample_weights(weights * factors[codes], count)
+    present = np.bincount(codes, weights) > 0
+    if present.sum() < 2:
         raise ValueError("y has only 1 class with any weight, and a classifier needs at least 2")
-    return weights
+    return classes[present], (present.cumsum() - 1).clip(0)[codes], weights
+
+
+def _class_factors(class_weight: Any, classes: Array, totals: Array) -> Array:
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(
+            f"class_weight must be None, 'balanced' or a dictionary, not {class_weight!r}"
+        )
+    labels = classes.tolist()
+    # A file's labels are text where the user thinks of numbers, or the reverse.
+    places = {_as_number(label): k for k, label in enumerate(labels)}
+    places |= {label: k for k, label in enumerate(labels)}
+    factors, unknown = {}, []
+    for key, factor in class_weight.items():
+        place = places.get(key, places.get(_as_number(key)))
+        if place is None:
+            unknown.append(key)
+        elif place in factors:
+            raise ValueError(f"class_weight names the class {labels[place]!r} twice")
+        else:
+            factors[place] = number(f"class_weight[{key!r}]", factor, 0)
+    if unknown and len(factors) < len(labels):  # else y is a fold that lacks some classes
+        raise ValueError(f"class_weight has {unknown}, but the classes in y are {labels}")
+    return np.array([factors.get(place, 1.0) for place in range(len(labels))])
+
+
+def _as_number(label: Any) -> Any:
+    try:
+        return float(label)
+    except (TypeError, ValueError):
+        return label
+
+
+def target_scales(columns: Array, weights: Array) -> tuple[Array, Array]:
+    """Each column's weighted mean and deviation. A constant one has the deviation 1."""
+    rows, shares = columns[weights > 0], weights[weights > 0] / weights.sum()
+    (centre,), (unit,) = moments(rows)  # first unweighted, but safe from overflow
+    scaled = (rows - centre) / np.where(unit > 0, unit, np.inf)
+    mean = shares @ scaled
+    deviation = unit * np.sqrt(shares @ (scaled - mean) ** 2)
+    return centre + unit * mean, np.where(deviation > 0, deviation, 1)

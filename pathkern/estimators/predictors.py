@@ -6,14 +6,20 @@ import numpy as np
 
 from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
-from pathkern._data.types import Array
+from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap, features_of, features_times
-from pathkern._schedule.tiles import Workers, blocks
-from pathkern.estimators.solvers.primal import solve_primal
+from pathkern._schedule.devices import CPU
+from pathkern._schedule.memory import require_memory
+from pathkern._schedule.tiles import Workers, blocks, progress_bar
+from pathkern._sweep.steps import finite
+from pathkern.estimators.solvers import dual, iterative, linalg, primal
 from pathkern.estimators.solvers.problem import Problem, Solution
 from pathkern.kernels import Kernel
 from pathkern.kernels.combined import View
 from pathkern.kernels.fitted import FittedKernel
+
+_MOST_FACTORISED = 2500  # samples or features; with more of both, iteration is quicker
+_MOST_SLOPES = 1 << 22  # 32 MB of model, in exchange for quicker predictions
 
 
 @immutable
@@ -82,10 +88,103 @@ def single_model(name: str, term: PrimalTerm | DualTerm, solution: Solution, sol
 
 
 def primal_model(
+    name: str,
+    features: FeatureMap,
+    data: Sequences,
+    problem: Problem,
+    workers: Workers,
+    exact: bool = False,
+) -> Model:
+    """Ridge on explicit features, by the cheapest solver. Unless `exact`, that may be iteration."""
+    count, size, width = len(data), features.size, problem.targets.shape[1]
+    name, what = f"{name}, as {size:,} features", f"Solving with {size:,} features"
+    way_out = "Ask for fewer with n_components"
+    if not exact and min(count, size) > _MOST_FACTORISED:
+        require_memory(iterative.peak_bytes(count, size, width), what, way_out)
+        alone = Workers(workers.device.least_threads, device=workers.device)
+        solution, how = iterative.solve_iteratively(
+            lambda rows: features_of(features, data.take(rows), alone, np.float32),
+            size,
+            problem,
+            workers,
+        )
+        model = single_model(
+            name, PrimalTerm(features, solution.coefficients), solution, "iterative"
+        )
+        model.choices[0]["approximation"] = how._asdict()
+        return model
+
+    if count <= size:
+        require_memory(dual.peak_bytes(count, width) + 8 * count * size, what, way_out)
+        return table_model(name, features, data, problem, workers)
+
+    require_memory(primal.peak_bytes(size, width), what, way_out)
+    with progress_bar(primal.PASSES * count, workers.progress) as advance:
+
+        def table_of(rows: Indices) -> Array:
+            for _ in rows:
+                advance()
+            return features_of(features, data.take(rows), workers.quiet)
+
+        solution = primal.solve_primal(table_of, problem, workers)
+    term = PrimalTerm(features, np.ascontiguousarray(solution.coefficients))
+    return single_model(name, term, solution, "primal")
+
+
+def table_model(
     name: str, features: FeatureMap, data: Sequences, problem: Problem, workers: Workers
 ) -> Model:
-    solution = solve_primal(
-        lambda rows: features_of(features, data.take(rows), workers.quiet), problem, workers
-    )
-    term = PrimalTerm(features, np.ascontiguousarray(solution.coefficients))
-    return single_model(f"{name}, as {features.size:,} features", term, solution, "primal")
+    """Ridge in the dual, on features that fit in memory."""
+    table = CentredFeatures(features, data, workers)
+    solution = dual.solve_dual(table.gram(), problem, workers=workers)
+    term, offset = table.term(solution.coefficients)
+    solution = solution._replace(intercept=solution.intercept + offset)
+    return single_model(name, term, solution, "dual")
+
+
+class CentredFeatures:
+    """Computed once for both the Gram matrix and the model, and centred before they are multiplied.
+
+    Centring the products instead would lose twice the digits that an offset in the data takes.
+    """
+
+    def __init__(self, features: FeatureMap, data: Sequences, workers: Workers) -> None:
+        self.features, self.workers = features, workers
+        self.table = features_of(features, data, workers)
+        self.mean = self.table.mean(axis=0)
+        self.table -= self.mean
+
+    def gram(self) -> Array:
+        gram = np.zeros((len(self.table), len(self.table)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            linalg.add_row_products(gram, self.table, self.workers)
+        finite(gram.diagonal())
+        return gram
+
+    def term(
+        self, coefficients: Array, rows: Indices | slice = slice(None)
+    ) -> tuple[PrimalTerm, Array]:
+        """A term and a constant, which add up to `rows of that Gram matrix @ coefficients`."""
+        slopes = linalg.product(self.table[rows].T, coefficients, self.workers)
+        return PrimalTerm(self.features, slopes), -self.mean @ slopes
+
+
+def held_features(kernel: FittedKernel, data: Sequences, workers: Workers) -> FeatureMap | None:
+    """The kernel's features, if `CentredFeatures` is the way to its Gram matrix."""
+    if not kernel.has_complete_features or workers.device is not CPU:
+        return None
+    features = kernel.features(data)
+    return features if features and 8 * len(data) * features.size <= CPU.feature_budget else None
+
+
+def cheapest_form(term: DualTerm, workers: Workers) -> PrimalTerm | DualTerm:
+    """In the features, if there are any, so that predicting need not remake the known ones."""
+    features = term.kernel.features(term.data)
+    if features is None:
+        return term
+    # A feature costs a pass over the new sequence, and so does each known step in a sweep.
+    quicker = workers.device is CPU and features.size <= len(term.data.values)
+    small = features.size * term.coefficients.shape[1] <= _MOST_SLOPES
+    if term.kernel.has_complete_features or (quicker and small):
+        return term.in_primal(features, workers.quiet)
+    return term

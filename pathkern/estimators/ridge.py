@@ -1,59 +1,86 @@
 """Kernel ridge classification and regression, tuned by exact leave-one-out."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 
 from pathkern._data.layout import Layout
 from pathkern._data.parameters import is_auto, number, whole
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import moments
-from pathkern._data.types import Array
-from pathkern._schedule.memory import total_memory
+from pathkern._data.types import Array, Indices
+from pathkern._schedule.memory import fits_in_memory
 from pathkern._schedule.tiles import Workers
-from pathkern.estimators import base
+from pathkern.estimators import base, predictors
 from pathkern.estimators.auto.blend import auto_model
 from pathkern.estimators.features import feature_map
 from pathkern.estimators.predictors import DualTerm, Model, primal_model, single_model
-from pathkern.estimators.solvers.dual import solve_dual
+from pathkern.estimators.samples import Samples, ignored_rows, merged, without_wild
+from pathkern.estimators.solvers import dual, primal
 from pathkern.estimators.solvers.problem import Problem
+from pathkern.estimators.uncertainty import ErrorQuantiles, sharpness
 from pathkern.kernels import Kernel
 from pathkern.kernels.input_form import InputForm
 
 _LEAST_PRIMAL = 1000  # for fewer sequences, the dual is quick whatever the features
 
 
-class _KernelRidge(base.KernelEstimator):
+class _Fit(NamedTuple):
+    """How a fit turned out on the samples that it left out."""
+
+    problem: Problem
+    left_out: Array
+    rows: Indices
+    """Those of X that have a left-out prediction."""
+    samples: Indices
+    """Their places in the problem."""
+
+
+class _KernelRidge(base.TunedEstimator):
     penalty: float | str
     n_components: int | None
 
-    def _fit(self, kernel: Kernel, data: Sequences, targets: Array, weights: Array) -> Array:
-        """Returns the leave-one-out predictions for the samples that have weight."""
+    def _fit(
+        self, kernel: Kernel, data: Sequences, targets: Array, weights: Array, groups: Any
+    ) -> _Fit:
         penalty = None if is_auto(self.penalty) else number("penalty", self.penalty)
         size = None if self.n_components is None else whole("n_components", self.n_components, 1)
-        if not weights.all():
-            kept = np.flatnonzero(weights)
-            data, targets, weights = data.take(kept), targets[kept], weights[kept]
-        if len(data) < 2:
+        workers = self._workers
+        if np.count_nonzero(weights) < 2:
             raise ValueError("X has 1 sample with any weight, and leave-one-out needs at least 2")
-        problem, workers = Problem(targets, weights, penalty=penalty), self._workers
-        self.__dict__.pop("kernel_", None)
+        samples = merged(data, targets, weights, base.group_codes(groups, weights))
+        if len(samples.weights) == 1:  # all identical: two halves can each predict the other
+            samples = samples._replace(weights=samples.weights / 2).take(np.array([0, 0]))
+        if not is_auto(self.kernel):
+            kernel = kernel.fitted_on(samples.data, workers)
+            samples = without_wild(samples, kernel.fitted_, workers)
+        grouped = groups is not None and np.ptp(samples.groups) > 0
+        problem = Problem(
+            samples.targets,
+            samples.weights,
+            samples.groups if grouped else None,
+            penalty,
+            categorical=isinstance(self, ClassifierMixin),
+        )
         if is_auto(self.kernel):
-            model = auto_model(data, problem, size, workers)
-            form = InputForm("sequences", Layout.of(data), data.alphabet)
-            if model.kernel is not None:
-                self.kernel_ = model.kernel
+            model = auto_model(samples.data, problem, size, workers)
+            form = InputForm("sequences", Layout.of(samples.data), samples.data.alphabet)
+            model = model._replace(kernel=model.kernel and _in_order_of_x(model.kernel, samples))
         else:
-            self.kernel_ = kernel.fitted_on(data, workers)
-            model = _one_kernel_model(str(self.kernel), self.kernel_, problem, size, workers)
-            form = self.kernel_.input_form_
+            model = _one_kernel_model(str(self.kernel), kernel, samples, problem, size, workers)
+            form = kernel.input_form_
+
+        self.__dict__.pop("kernel_", None)
+        if model.kernel is not None:
+            self.kernel_ = model.kernel
         self._terms, self._intercept, self.choices_ = model.terms, model.intercept, model.choices
-        self.penalty_, self._form = self.choices_[0]["penalty"], form
-        return model.left_out
+        self.penalty_, self.ignored_ = self.choices_[0]["penalty"], ignored_rows(samples, weights)
+        self._form = form
+        places = samples.of_rows
+        rows = np.flatnonzero((places >= 0) & ~np.isnan(model.left_out[places, 0]))
+        return _Fit(problem, model.left_out, rows, places[rows])
 
     def _scores(self, X: Any) -> Array:
         workers = self._workers.quiet
@@ -66,25 +93,46 @@ class _KernelRidge(base.KernelEstimator):
         return self._in_blocks(X, width, scores)
 
 
+def _in_order_of_x(kernel: Kernel, samples: Samples) -> Kernel:
+    """A kernel that holds the samples, if this one does, in the order that the user knows."""
+    if len(getattr(kernel, "X_fit_", ())) != len(samples.data):
+        return kernel
+    data = samples.data.take(np.argsort(samples.first_rows))
+    return kernel.showing(kernel.fitted_, kernel.input_form_, data)
+
+
 def _one_kernel_model(
-    name: str, kernel: Kernel, problem: Problem, size: int | None, workers: Workers
+    name: str,
+    kernel: Kernel,
+    samples: Samples,
+    problem: Problem,
+    size: int | None,
+    workers: Workers,
 ) -> Model:
-    fitted, data, features = kernel.fitted_, kernel.X_fit_, None
+    fitted, data, width = kernel.fitted_, samples.data, problem.targets.shape[1]
+    kernel, features = kernel.showing(fitted, kernel.input_form_, data), None
     if size is not None:
         features, exact = feature_map(fitted, data, size, workers)
         name += "" if exact else " by Nyström's approximation"
-    elif len(data) >= _LEAST_PRIMAL:
-        features = fitted.features(data)
-        if features and (features.size >= len(data) or 40 * features.size**2 > total_memory()):
+    elif len(data) >= _LEAST_PRIMAL and (features := fitted.features(data)):
+        cheaper = features.size < len(data)
+        if not (cheaper and fits_in_memory(primal.peak_bytes(features.size, width))):
             features = None
+
+    shown, peak = _in_order_of_x(kernel, samples), dual.peak_bytes(len(data), width)
     if features is not None:
-        return primal_model(name, features, data, problem, workers)
-    gram, axes = base.psd_gram(kernel, workers)
-    solution = solve_dual(gram, problem, workers=workers)
-    term = DualTerm(fitted, data, base.repaired(solution.coefficients.T, axes).T)
-    if fitted.has_complete_features and (features := fitted.features(data)):
-        return single_model(name, term.in_primal(features, workers.quiet), solution, "dual")
-    return single_model(name, term, solution, "dual")
+        model = primal_model(name, features, data, problem, workers, exact=True)
+    elif features := predictors.held_features(fitted, data, workers):
+        base.require_gram_memory(len(data), peak + 8 * len(data) * features.size)
+        model = predictors.table_model(name, features, data, problem, workers)
+    else:
+        gram, axes = base.psd_gram(kernel, workers, peak)
+        solution = dual.solve_dual(gram, problem, workers=workers)
+        coefficients = base.repaired(solution.coefficients.T, axes).T
+        term = DualTerm(fitted, shown.X_fit_, coefficients[np.argsort(samples.first_rows)])
+        final = predictors.cheapest_form(term, workers) if fitted.has_complete_features else term
+        model = single_model(name, final, solution, "dual")
+    return model._replace(kernel=shown)
 
 
 class KernelClassifier(ClassifierMixin, _KernelRidge):
@@ -110,7 +158,8 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
     choices_ : list of dictionaries
         Each kernel tried, with its `weight` in the blend, `penalty`, `loo_error` and `solver`.
     penalty_ : the penalty of the first of those
-    loo_score_ : the leave-one-out accuracy
+    loo_score_ : the accuracy on each sequence, or each group, when it is left out
+    ignored_ : the rows of X that were too wild to learn from with this kernel; usually none
     kernel_ : the fitted kernel, unless it was "auto"
 
     >>> X, y = [[0, 1], [0, 1, 1], [5, 4, 5, 4], [5, 5]], ["low", "low", "high", "high"]
@@ -137,17 +186,17 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
-        classes, codes = base.class_targets(y, len(data), self)
-        weights = base.sample_weights(sample_weight, len(data))
-        weights = base.with_class_weights(weights, self.class_weight, classes, codes)
+        classes, codes, weights = base.weighted_classes(
+            y, sample_weight, self.class_weight, len(data), self
+        )
         targets = np.equal.outer(codes, np.arange(len(classes))).astype(float)
-        left_out = self._fit(kernel, data, targets, weights)
-        codes, targets, weights = codes[weights > 0], targets[weights > 0], weights[weights > 0]
-        self.classes_ = classes
-        self.loo_score_ = float(np.average(left_out.argmax(axis=1) == codes, weights=weights))
-        self._sharpness = _calibrate(left_out, targets, weights)
+        fit = self._fit(kernel, data, targets, weights, groups)
+        right = fit.left_out.argmax(axis=1)[fit.samples] == codes[fit.rows]
+        self.classes_, self._sharpness = classes, sharpness(fit.left_out, fit.problem)
+        self.loo_score_ = float(np.average(right, weights=weights[fit.rows]))
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -165,22 +214,15 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         return softmax(self._sharpness * scores, axis=1)
 
 
-def _calibrate(scores: Array, targets: Array, weights: Array) -> float:
-    # As in Platt's scaling, the targets stop short of certainty by one sample's worth.
-    smoothed = (targets * len(targets) + 1 / targets.shape[1]) / (len(targets) + 1)
-    smoothed *= weights[:, None]
-
-    def loss(log_sharpness: float) -> float:
-        return -(smoothed * log_softmax(np.exp(log_sharpness) * scores, axis=1)).sum()
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-2, 7), options={"xatol": 1e-4}).x))
-
-
 class KernelRegressor(RegressorMixin, _KernelRidge):
     """Kernel ridge regression on one target or several. It tunes itself like `KernelClassifier`.
 
     The parameters and attributes are the same; `loo_score_` is the leave-one-out R².
     """
+
+    _mixing: Array | None = None
+    """If there are more targets than samples, it makes them from their principal components."""
+    _errors: ErrorQuantiles | None = None
 
     def __init__(
         self,
@@ -199,22 +241,56 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
         y = base.real_targets(y, len(data), self)
         weights = base.sample_weights(sample_weight, len(data))
         columns = y.reshape(len(y), -1)
-        mean, deviation = moments(columns[weights > 0])  # so that no target's units outvote another
-        deviation = np.where(deviation > 0, deviation, 1)
-        targets = (columns - mean) / deviation
-        left_out = self._fit(kernel, data, targets, weights)
-        self._mean, self._deviation, self._shape = mean, deviation, y.shape[1:]
-        kept = weights > 0
-        self.loo_score_ = float(r2_score(targets[kept], left_out, sample_weight=weights[kept]))
+        mean, deviation = base.target_scales(columns, weights)  # no target's units may outvote
+        targets = np.where(weights[:, None] > 0, columns - mean, 0) / deviation
+        mixing, components = None, targets
+        if targets.shape[1] > len(targets):  # a rotation changes no squared error, so is exact
+            axes, triangle = np.linalg.qr(targets.T)
+            mixing, components = np.ascontiguousarray(axes.T), triangle.T
+        fit = self._fit(kernel, data, components, weights, groups)
+        self._mixing, self._mean, self._deviation = mixing, mean, deviation
+        self._shape = y.shape[1:]
+
+        actual, left_out = targets[fit.rows], self._mixed(fit.left_out[fit.samples])
+        weights, groups = weights[fit.rows], fit.problem.group_codes[fit.samples]
+        self.loo_score_ = float(r2_score(actual, left_out, sample_weight=weights))
+        errors = np.abs(actual - left_out) * deviation
+        self._errors = ErrorQuantiles.of(errors, weights, fit.samples, groups)
         return self
 
+    def _mixed(self, scores: Array) -> Array:
+        return scores if self._mixing is None else scores @ self._mixing
+
     def predict(self, X: Any) -> Array:
-        return (self._scores(X) * self._deviation + self._mean).reshape(-1, *self._shape)
+        scores = self._mixed(self._scores(X))
+        return (scores * self._deviation + self._mean).reshape(-1, *self._shape)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Array, Array]:
+        """prediction ± a quantile of the absolute left-out errors, as `(low, high)`.
+
+        Each target lies within its bounds for about `coverage` of new sequences that are like the
+        training ones. After a fit with `groups`, that holds for sequences from new groups.
+
+        >>> X, y = [[k, k % 3] for k in range(20)], [k + k % 2 for k in range(20)]
+        >>> low, high = KernelRegressor("linear").fit(X, y).predict_interval([[30, 0]])
+        >>> bool(29 < low[0] < 30 and 31 < high[0] < 32)
+        True
+        """
+        if not 0 < number("coverage", coverage) < 1:
+            raise ValueError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}")
+        predictions = self.predict(X)
+        if self._errors is None:
+            raise ValueError(
+                "This model is from pathkern 0.1.0, which kept no errors: fit it again"
+            )
+        widths = self._errors.half_widths(coverage).reshape(self._shape)
+        return predictions - widths, predictions + widths
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,6 +9,7 @@ import numpy as np
 
 from pathkern._data.statistics import sample
 from pathkern._data.types import Array
+from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks
 from pathkern.estimators.solvers import linalg
 from pathkern.estimators.solvers.problem import Problem, Solution
@@ -17,6 +18,7 @@ _BATCH_VALUES = 1 << 20  # of the residuals for several penalties at once
 _MOST_ALWAYS_DIAGONALISED = 100  # up to here, that is as quick as three Cholesky factorisations
 _PILOT_SAMPLES = 500
 _LEAST_GAIN = 1e-3  # a smaller relative fall in the loss is not worth another factorisation
+_STEEP_GAIN = 0.1  # after a larger fall, the least loss is still two penalties away or more
 _STARTS = 1e-2, 10  # relative penalties; far from the spectrum the loss is flat, and shows no way
 _FLOAT32_CONDITION = 3e5  # the trace over the penalty, up to which float32 keeps about 3 digits
 
@@ -47,6 +49,8 @@ def solve_dual(
     try:
         return system.downhill(guess or 1.0, workers)
     except np.linalg.LinAlgError:  # rounding in the Gram matrix outweighs the penalty
+        what = f"An eigendecomposition for {len(gram):,} samples"
+        require_memory(8 * (1 + linalg.EIGH_MATRICES) * gram.size, what, "Give a larger penalty")
         return system.best_of_all()
 
 
@@ -102,18 +106,20 @@ class _System:
     def downhill(self, guess: float, workers: Workers) -> Solution:
         if not self.trace:
             raise np.linalg.LinAlgError("The Gram matrix is constant")
-        last = len(self.penalties) - 1
         start = np.clip(guess, *np.multiply(_STARTS, self.trace / len(self.gram)))
-        first = int(np.abs(np.log(self.penalties / start)).argmin())
-        best = self.factorised(first, workers)
-        for way in (range(first + 1, last + 1), range(first - 1, -1, -1)):
-            for index in way:
-                before, tried = best[0], self.factorised(index, workers)
-                best = min(best, tried)
-                if tried[0] > before * (1 - _LEAST_GAIN):
+        best = self.factorised(int(np.abs(np.log(self.penalties / start)).argmin()), workers)
+        tried = {best[1]}
+        for way in (1, -1):
+            stride = 1
+            while (index := best[1] + way * stride) not in tried:
+                gain = 0.0
+                if 0 <= index < len(self.penalties):
+                    trial = self.factorised(index, workers)
+                    gain, best = 1 - trial[0] / (best[0] or 1), min(best, trial)
+                    tried.add(index)
+                if gain < _LEAST_GAIN and stride == 1:
                     break
-            if best[1] != first:  # this way led downhill, so the other leads up
-                break
+                stride = 2 if gain > _STEEP_GAIN else 1
         return self.solution(*best[1:])
 
     def factorised(self, index: int, workers: Workers) -> tuple[float, int, Array, Array]:

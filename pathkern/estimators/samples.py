@@ -1,0 +1,127 @@
+"""The rows that a supervised estimator learns from: each sequence once, in an order of its own.
+
+Bandwidths, thresholds and folds come from seeded samples of the rows. With repeats merged and the
+rest sorted first, neither the order of X nor the choice between repeating and weighting a row can
+change the model.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pathkern._data.ordering import sort_keys
+from pathkern._data.sequences import Sequences, concatenated
+from pathkern._data.statistics import centre_and_spread, sample, wild_sequences
+from pathkern._data.types import Array, Indices
+from pathkern._schedule.tiles import Workers
+from pathkern.kernels.fitted import FittedKernel
+
+_REFERENCES = 64  # ordinary sequences, which show how far apart the kernel puts such ones
+_FAR = 16  # times their greatest squared distance from their centre
+_MOST_SPREADS = 1e6  # a wild value is judged at no more than this, so that no kernel overflows
+_EXPLAINED = 0.25  # of a target's variance: then being wild is the signal, and no accident
+
+
+class Samples(NamedTuple):
+    data: Sequences
+    targets: Array
+    """The weighted mean over the rows that were merged."""
+    weights: Array
+    """Their sum."""
+    groups: Indices
+    """What must be left out together: the groups given, or else identical sequences."""
+    first_rows: Indices
+    """For each sample, its first row in X."""
+    of_rows: Indices
+    """For each row of X, its sample, or -1 if it has none."""
+
+    def take(self, chosen: Indices) -> "Samples":
+        places = np.full(len(self.weights) + 1, -1)
+        places[chosen] = np.arange(len(chosen))
+        columns = (self.targets, self.weights, self.groups, self.first_rows)
+        targets, weights, groups, first_rows = (column[chosen] for column in columns)
+        data = self.data.take(chosen)
+        return Samples(data, targets, weights, groups, first_rows, places[self.of_rows])
+
+
+def merged(
+    data: Sequences,
+    targets: Array,
+    weights: Array,
+    groups: Indices | None,
+    kinds: Array | None = None,
+) -> Samples:
+    """Rows of weight 0 go. Identical sequences become one, unless groups or `kinds` differ."""
+    rows = np.flatnonzero(weights)
+    data = _in_sorted_alphabet(data if weights.all() else data.take(rows))
+    ranks = keys = _ranks(data)
+    for column in (groups, kinds):
+        if column is not None:
+            codes = np.unique(column[rows], return_inverse=True)[1]
+            keys = np.unique(keys * len(rows) + codes, return_inverse=True)[1]
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    totals = np.bincount(places, weights[rows])
+    means = targets[rows[firsts]]
+    if len(firsts) < len(rows):  # as offsets, so that equal targets keep every bit
+        shares = (weights[rows] / totals[places])[:, None]
+        np.add.at(means, places, shares * (targets[rows] - means[places]))
+    of_rows = np.full(len(weights), -1)
+    of_rows[rows] = places
+    apart = ranks if groups is None else groups[rows]
+    return Samples(data.take(firsts), means, totals, apart[firsts], rows[firsts], of_rows)
+
+
+def _in_sorted_alphabet(data: Sequences) -> Sequences:
+    """With only the symbols that occur, since an alphabet may list them as they first appeared."""
+    if data.alphabet is None:
+        return data
+    counts = np.bincount(data.values[:, 0].astype(np.int64))
+    symbols = tuple(sorted((data.alphabet[code] for code in np.flatnonzero(counts)), key=repr))
+    if symbols == data.alphabet:
+        return data
+    return Sequences(data.recoded(symbols).values, data.starts, symbols).with_names(data.names)
+
+
+def _ranks(data: Sequences) -> Indices:
+    """Each sequence's place among the distinct ones."""
+    keys = sort_keys(data)
+    places = {key: place for place, key in enumerate(sorted(set(keys)))}
+    return np.array([places[key] for key in keys])
+
+
+def without_wild(samples: Samples, kernel: FittedKernel, workers: Workers) -> Samples:
+    """Without the few whose wild values put them so far off that they would decide the fit alone.
+
+    Only an unbounded kernel, such as the linear one, can put a sequence that far.
+    """
+    data, wild = samples.data, wild_sequences(samples.data)
+    if not 0 < wild.sum() < len(wild) - 2:
+        return samples
+    centre, spread = centre_and_spread(data)
+    suspects, ordinary = np.flatnonzero(wild), np.flatnonzero(~wild)
+    references = data.take(ordinary[sample(len(ordinary), _REFERENCES)])
+    judged = concatenated(references, data.take(suspects))
+    with np.errstate(over="ignore"):
+        reach = _MOST_SPREADS * spread
+        judged = judged.with_values(judged.values.clip(centre - reach, centre + reach))
+    products = kernel.matrix(judged, references, workers.quiet).mean(axis=1, dtype=float)
+    count = len(references)
+    distances = kernel.diagonal(judged, workers.quiet) - 2 * products + products[:count].mean()
+    wild[suspects] = distances[count:] > _FAR * distances[:count].max()
+    if not wild.any() or _is_signal(wild, samples.targets):
+        return samples
+    return samples.take(np.flatnonzero(~wild))
+
+
+def _is_signal(wild: Array, targets: Array) -> bool:
+    """Whether the targets single out these samples, as they do a rare class of large spikes."""
+    if not np.ptp(targets[~wild], axis=0).any():
+        return True
+    gaps = targets[wild].mean(axis=0) - targets[~wild].mean(axis=0)
+    explained = wild.var() * gaps**2 > _EXPLAINED * targets.var(axis=0)
+    return bool(wild.sum() > 1 and explained.any())
+
+
+def ignored_rows(samples: Samples, weights: Array) -> Indices:
+    """The rows of X that had weight, but were not learnt from."""
+    return np.flatnonzero((samples.of_rows < 0) & (weights > 0))
