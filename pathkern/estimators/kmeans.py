@@ -1,35 +1,64 @@
 """Kernel k-means."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_memory
 
-from pathkern._data.parameters import whole
-from pathkern._data.sequences import Sequences
+from pathkern._data.parameters import is_auto, whole
 from pathkern._data.types import Array, Indices
-from pathkern.estimators import base
-from pathkern.estimators.predictors import DualTerm
+from pathkern.estimators.unsupervised import cluster_count, lloyd, spaces
+from pathkern.estimators.unsupervised.base import UnsupervisedEstimator
 
 
-class KernelKMeans(ClusterMixin, base.KernelEstimator):
-    """k-means in a kernel's feature space, from the best of `n_init` k-means++ starts.
+class KernelKMeans(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, UnsupervisedEstimator
+):
+    """Minimises Σ ‖φ(x) - centre‖², from the best of `n_init` k-means++ starts.
 
-    `inertia_` is the sum of squared distances to the centres there. No cluster is left empty.
+    No cluster is left empty, and clusters are numbered in order of appearance.
 
-    >>> KernelKMeans(2, random_state=0).fit([[0, 0], [0, 1], [5, 5], [5, 6]]).labels_.tolist()
-    [0, 0, 1, 1]
+    Parameters
+    ----------
+    n_clusters : a whole number, several of them, or "auto"
+        Of several, such as `range(2, 9)`, each is tried on one kernel matrix and the best is kept.
+        "auto" tries from 2 up to the square root of the number of sequences.
+    kernel : "auto", "precomputed", a registered name or a kernel
+    n_components : "auto", None or a whole number
+        With None, φ is the kernel's whole feature map. With a number, φ(x) is the direction of x in
+        so many kernel principal components. Those are learnt from at most 2,000 sequences, so time
+        and memory grow linearly. "auto" is twice the number of clusters for `kernel="auto"`, and
+        None for any other.
+    memory : None, a folder or a `joblib.Memory`
+        Keeps the kernel's work, for other fits on the same data with other numbers of clusters.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, n_iter_
+    inertia_ : the sum that was minimised
+    medoid_indices_ : for each cluster, the training sequence in it that is nearest to its centre
+    candidates_ : dictionary of lists
+        The `n_clusters`, `labels`, `inertia` and `silhouette` of each number that was tried.
+    kernel_ : the fitted kernel, unless it was "precomputed"
+
+    >>> model = KernelKMeans(2, "gak", random_state=0).fit([[0, 0], [0, 1], [5, 5], [5, 6], [5, 7]])
+    >>> model.labels_.tolist(), model.medoid_indices_[1].item()
+    ([0, 0, 1, 1, 1], 3)
     """
 
     def __init__(
         self,
-        n_clusters: int = 3,
-        kernel: Any = "gak",
+        n_clusters: Any = 3,
+        kernel: Any = "auto",
         random_state: Any = None,
         *,
+        n_components: int | str | None = "auto",
         n_init: int = 10,
         max_iter: int = 300,
+        memory: Any = None,
         device: str | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
@@ -37,73 +66,84 @@ class KernelKMeans(ClusterMixin, base.KernelEstimator):
         self.n_clusters = n_clusters
         self.kernel = kernel
         self.random_state = random_state
+        self.n_components = n_components
         self.n_init = n_init
         self.max_iter = max_iter
+        self.memory = memory
         self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        kernel, data = self._start_fit(X)
-        k, rng = whole("n_clusters", self.n_clusters, 1), check_random_state(self.random_state)
         starts, max_iter = whole("n_init", self.n_init, 1), whole("max_iter", self.max_iter, 1)
-        if k > len(data):
-            raise ValueError(f"n_clusters is {k}, but X has only n_samples={len(data)} sequences")
-        kernel = kernel.fitted_on(data, self._workers)
-        gram, axes = base.psd_gram(kernel, self._workers)
-        runs = (_lloyd(gram, _seeds(gram, k, rng), max_iter) for _ in range(starts))
-        self.inertia_, labels, self.n_iter_ = min(runs, key=lambda run: run[0])
-        _, first = np.unique(labels, return_index=True)
-        self.labels_ = np.argsort(np.argsort(first))[labels]  # numbered in order of appearance
-        shares = _shares(self.labels_, k)
-        self._centre_squares = np.einsum("nk,nk->k", shares, gram @ shares)
-        self._products = DualTerm(kernel.fitted_, data, base.repaired(shares.T, axes).T)
-        self.kernel_, self._form = kernel, kernel.input_form_
-        return self
+        seed = check_random_state(self.random_state).randint(2**31)
+        data, workers = self._training_data(X), self._workers
+        counts = cluster_count.candidates(self.n_clusters, len(data))
+        size = self._components_for(counts[-1])
+        if size is not None and self.memory is not None:
+            size = 128 * math.ceil(size / 128)  # so that most numbers of clusters share one entry
+        build = check_memory(self.memory).cache(spaces.space_for, ignore=["workers"])
+        space = build(self.kernel, data, size, workers)
+
+        def partition(k: int) -> lloyd.Partition:
+            samples = space.samples(self._components_for(k))
+            return lloyd.k_means(samples, k, starts, max_iter, np.random.RandomState(seed))
+
+        rows = np.argsort(space.order)  # from the canonical order back to the user's
+        self.candidates_: dict[str, list[Any]] = {}
+        best = None
+        for k in counts:
+            found = partition(k).renumbered(rows)
+            merit = cluster_count.silhouette(found)
+            entry = {"n_clusters": k, "labels": found.labels[rows], "inertia": found.inertia}
+            for name, value in (entry | {"silhouette": merit}).items():
+                self.candidates_.setdefault(name, []).append(value)
+            best = (merit, found) if best is None or merit > best[0] else best
+        assert best is not None
+        found = best[1]
+        self.n_clusters_ = k = len(found.distances)
+        self.labels_, self.inertia_, self.n_iter_ = (
+            found.labels[rows],
+            found.inertia,
+            found.iterations,
+        )
+        self.medoid_indices_ = space.order[found.medoids]
+        self._centres = space.centres(found.labels, self._components_for(k), workers)
+        return self._finish_fit(space.similarities)
+
+    def _components_for(self, k: int) -> int | None:
+        if is_auto(self.n_components):
+            return 2 * k if is_auto(self.kernel) else None
+        return None if self.n_components is None else whole("n_components", self.n_components, 1)
 
     def predict(self, X: Any) -> Indices:
         """The cluster with the nearest centre."""
+        workers = self._workers.quiet
+        return self._in_blocks(
+            X, self._width, lambda data: self._centres.ranking(data, workers).argmin(axis=1)
+        )
 
-        def nearest(data: Sequences) -> Array:
-            products = self._products(data, self._workers.quiet)
-            return (self._centre_squares - 2 * products).argmin(axis=1)
+    def transform(self, X: Any, diagonal: Any = None) -> Array:
+        """The distance from each sequence to each centre.
 
-        return self._in_blocks(X, len(getattr(self, "labels_", ())), nearest)
+        With "precomputed", this needs each new sequence's kernel value with itself, as `diagonal`,
+        unless that value was the same for all the training sequences.
+        """
+        data, workers = self._packed(X), self._workers.quiet
+        squares = self._in_blocks(data, self._width, lambda d: self._centres.ranking(d, workers))
+        if self._centres.lacks_diagonal:
+            squares += self._diagonal_of(data, diagonal)[:, None]
+        # Rounding, or a kernel that is not PSD, can leave a square negative.
+        return np.sqrt(squares - np.minimum(squares.min(axis=1, keepdims=True), 0))
 
+    def score(self, X: Any, y: Any = None, diagonal: Any = None) -> float:
+        """Minus the sum of the squared distances to the nearest centres."""
+        return -float(np.square(np.asarray(self.transform(X, diagonal)).min(axis=1)).sum())
 
-def _shares(labels: Indices, k: int) -> Array:
-    """Each centre as a mean of the samples."""
-    members = np.equal.outer(labels, np.arange(k))
-    return members / members.sum(axis=0)
+    @property
+    def _width(self) -> int:
+        return self._centres.width if hasattr(self, "_centres") else 1
 
-
-def _to_samples(gram: Array, samples: Any) -> Array:
-    return (gram.diagonal()[samples, None] + gram.diagonal() - 2 * gram[samples]).clip(0)
-
-
-def _seeds(gram: Array, k: int, rng: np.random.RandomState) -> Array:
-    """Greedy k-means++. Returns the squared distances from each sample to the seeds."""
-    rows = [_to_samples(gram, [rng.randint(len(gram))])[0]]
-    nearest = rows[0]
-    for _ in range(k - 1):
-        chances = nearest / nearest.sum() if nearest.any() else None
-        trials = _to_samples(gram, rng.choice(len(gram), 2 + int(np.log(k)), p=chances))
-        rows.append(trials[np.minimum(trials, nearest).sum(axis=1).argmin()])
-        nearest = np.minimum(nearest, rows[-1])
-    return np.transpose(rows)
-
-
-def _lloyd(gram: Array, squares: Array, max_iter: int) -> tuple[float, Indices, int]:
-    (n, k), labels, iterations = squares.shape, np.empty(0, np.int64), 0
-    while iterations < max_iter:
-        iterations, previous, labels = iterations + 1, labels, squares.argmin(axis=1)
-        for empty in np.setdiff1d(np.arange(k), labels):  # it takes the worst placed of the others
-            movable = np.bincount(labels, minlength=k)[labels] > 1
-            labels[np.where(movable, squares[np.arange(n), labels], -1).argmax()] = empty
-        if np.array_equal(labels, previous):
-            break
-        shares = _shares(labels, k)
-        products = gram @ shares
-        squares = gram.diagonal()[:, None] - 2 * products + np.einsum("nk,nk->k", shares, products)
-        squares = squares.clip(0)
-    return float(squares[np.arange(n), labels].sum()), labels, iterations
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_

@@ -1,0 +1,1 @@
+"""What clustering, outlier detection and the two-sample test are built from."""
