@@ -4,11 +4,10 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from pathkern.datasets import _numbers, read_dataset, read_split
+from pathkern.datasets import read_dataset, read_split
 
 NAN = np.nan
 VALUES = [
@@ -248,7 +247,6 @@ def test_layouts(save, name, text, options, sequences, labels):
         ("a.csv", "0,5,1\n0,7,2\n0,3,1\n0,4,2\n", "column 2 looks as much like labels"),
         ("a.csv", "p,0,5\np,1,7\np,2,4\nq,0,3\nq,1,8\n", "column 1 counts up.*time_column="),
         ("a.csv", "peptide,effect\nAKK,on\nKAK,off\nAAK,on\n", "header=True"),
-        ("a.csv", "time,x\n0,0.5\n1,0.7\n", "id_column="),
         ("a.csv", LONG + "b,9,7,7,up\n", "line 5.*already has this time on line 4"),
         ("a.csv", LONG + "b,11,7,7,down\n", "line 5.*changes from 'up' to 'down'"),
         ("a.csv", "id,t,v,k\n1,0,5,0\n1,1,6,0\n2,0,7,1\n2,1,5,1\n", "'k'.*constant"),
@@ -345,20 +343,20 @@ def test_a_split_agrees_on_its_labels(save, train, test, expected):
 
 
 def test_a_split_refuses_files_that_disagree(save):
-    with pytest.raises(ValueError, match="another order"):
-        read_split(save("a.csv", LONG), save("b.csv", LONG.replace("x,y", "y,x")))
+    with pytest.raises(ValueError, match=r"b\.csv.*missing: 'x'; unknown: 'humidity'"):
+        read_split(save("a.csv", LONG), save("b.csv", LONG.replace("x,y", "y,humidity")))
     with pytest.raises(ValueError, match="regression=True"):
         read_split(save("a.csv", HEADED), save("b.ts", "@targetLabel true\n@data\n1:0.5\n"))
 
 
-def test_long_numbers_are_exact_and_nearly_so_in_large_tables(tmp_path, monkeypatch):
-    values = np.random.default_rng(0).normal(size=(200, 9))
-    values[3, 4] = NAN
-    path = tmp_path / "a.csv"
-    pd.DataFrame(values).assign(label=["a", "b"] * 100).to_csv(path, na_rep="NaN")
-    assert_array_equal(read_dataset(path)[0], values)
-    monkeypatch.setattr(_numbers, "_LARGE_BYTES", 0)
-    assert_allclose(read_dataset(path)[0], values, rtol=1e-15, atol=1e-15)
+@pytest.mark.parametrize("form", ["%.30f", "%.17g", "%.25e"])
+def test_numbers_are_correctly_rounded_in_a_table_of_many_blocks(tmp_path, form):
+    rng = np.random.default_rng(0)
+    cells = [form % x for x in rng.normal(size=900) * 10.0 ** rng.integers(-19, 3, 900)]
+    rows = ["a," + ",".join(cells[i : i + 9]) + "\n" for i in range(0, 900, 9)]
+    (path := tmp_path / "a.csv").write_text("".join(rows) * 150)
+    expected = np.tile(np.reshape([float(cell) for cell in cells], (100, 9)), (150, 1))
+    assert_array_equal(read_dataset(path)[0], expected)
 
 
 def test_importing_the_readers_loads_nothing_heavy():

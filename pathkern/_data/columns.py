@@ -35,6 +35,9 @@ _CHANNEL_STEMS = frozenset({"c", "ch", "chan", "channel", "dim", "var", "sensor"
 
 # Fewer values than this fall into a pattern by chance too often for it to be a hint.
 ENOUGH_ROWS = 9
+# A pattern is sought in this many rows first, which spares most columns a look at the rest.
+HEAD_ROWS = 5000
+CONTENTS = {"label": "labels", "time": "times", "row": "row numbers", "id": "ids", "group": "ids"}
 
 
 def name_key(name: str) -> str:
@@ -115,24 +118,24 @@ def counts_steps(values: Array) -> bool:
     return bool(restarts.any() and (restarts | np.isclose(rises, rises[0])).all())
 
 
-def pattern_hints(columns: Sequence[int], values: Callable[[int], Array]) -> dict[int, str]:
+def pattern_hints(
+    columns: Sequence[int], shows: Callable[[int, Callable[[Array], bool]], bool]
+) -> dict[int, str]:
     """The outer columns of a table of sequences whose values are those of an id or a counter.
 
-    A pattern is no hint if the middle column has it too: the data is then of that kind.
+    `shows(column, pattern)` tests a column's values. A pattern is no hint if the middle column has
+    it too: the data is then of that kind.
     """
 
     def hint(column: int) -> str | None:
-        cells = values(column)
-        if counts_steps(cells):
+        fewest = ENOUGH_ROWS if column else 4  # an index is at home in column 0
+        if shows(column, counts_steps):
             return "counts up and starts again"
-        if len(cells) < 4 or not are_whole(cells):
-            return None
-        if counts_rows(cells):
+        if shows(column, lambda values: len(values) >= fewest and counts_rows(values)):
             return "counts the rows"
-        is_key = len(cells) >= ENOUGH_ROWS and len(np.unique(cells)) == len(cells)
         # Further in, a whole-numbered measurement is likelier than an id, unless it has no holes.
-        may_be_id = column == columns[0] or np.ptp(cells) < 2 * len(cells)
-        if is_key and may_be_id and not are_whole(np.nan_to_num(values(middle))):
+        may_be_id = shows(column, _are_keys) and (column == columns[0] or shows(column, _are_dense))
+        if may_be_id and not shows(middle, lambda values: are_whole(np.nan_to_num(values))):
             return "looks like an index"
         return None
 
@@ -145,6 +148,16 @@ def pattern_hints(columns: Sequence[int], values: Callable[[int], Array]) -> dic
     return {column: reason for column, reason in hints.items() if reason != usual}
 
 
+def _are_keys(values: Array) -> bool:
+    is_enough = len(values) >= ENOUGH_ROWS
+    return is_enough and are_whole(values) and len(np.unique(values)) == len(values)
+
+
+def _are_dense(values: Array) -> bool:
+    # Of a long column, only the top may be here, and that it has no repeats says enough.
+    return len(values) >= HEAD_ROWS or bool(np.ptp(values) < 2 * len(values))
+
+
 def constant_columns(values: Array, starts: Array) -> list[int]:
     """The channels that never change within a sequence, but differ between sequences."""
     if len(values) == len(starts) - 1:
@@ -154,14 +167,35 @@ def constant_columns(values: Array, starts: Array) -> list[int]:
     return np.flatnonzero(differs & ~(lowest < highest).any(axis=0)).tolist()
 
 
+def counting_columns(values: Array, starts: Array) -> list[int]:
+    """The channels that rise on every step of every sequence: evenly, or as time since 1970."""
+    inside = _within_sequences(starts)
+    if np.count_nonzero(inside) < 2 * ENOUGH_ROWS:
+        return []
+
+    def counts(channel: Array) -> bool:
+        rises = np.diff(channel)[inside[: len(channel) - 1]]
+        is_even = np.allclose(rises, rises[:1], rtol=0.02, atol=0)
+        return bool((rises > 0).all() and (is_even or channel.min() > 1e9))
+
+    # A look at the first rows spares most channels the whole test.
+    return [i for i, channel in enumerate(values.T) if counts(channel[:100]) and counts(channel)]
+
+
+def _within_sequences(starts: Array) -> Array:
+    """For each pair of neighbouring rows, whether both belong to one sequence."""
+    inside = np.ones(starts[-1] - 1, dtype=bool)
+    inside[starts[1:-1] - 1] = False
+    return inside
+
+
 def may_have_wrapped(times: Array, starts: Array, cyclic: bool = False) -> bool:
     """Whether times, in the order of their rows, fall back only as a clock does at midnight.
 
     Sorting such times would move the end of a sequence to its start. Shuffled rows fall often, and
     by any amount; a clock falls seldom, and by most of its range.
     """
-    inside = np.ones(len(times) - 1, dtype=bool)
-    inside[starts[1:-1] - 1] = False
+    inside = _within_sequences(starts)
     falls = np.flatnonzero(inside & (times[1:] < times[:-1]))
     if not len(falls):
         return False

@@ -25,7 +25,14 @@ class Option(Parameter):
         return f"{self.name}=" + ("" if self.value is None else repr(self.value))
 
 
-Message: TypeAlias = "str | Parameter | tuple[Message, ...]"
+@dataclass(frozen=True)
+class Advice:
+    """Options to pass together, spelled so that they can be pasted."""
+
+    options: tuple[Option, ...]
+
+
+Message: TypeAlias = "str | Parameter | Advice | tuple[Message, ...]"
 
 
 class ParameterError(ValueError):
@@ -42,13 +49,18 @@ class ParameterError(ValueError):
         super().__init__(*_flattened(parts))
 
     def __str__(self) -> str:
-        return self.spelled(str)
+        return self.spelled(str, ", ")
 
-    def spelled(self, spell: Callable[[Parameter], str]) -> str:
-        return "".join(spell(part) if isinstance(part, Parameter) else part for part in self.args)
+    def spelled(self, spell: Callable[[Parameter], str], between_options: str = " ") -> str:
+        def text(part: str | Parameter | Advice) -> str:
+            if isinstance(part, Advice):
+                return between_options.join(map(spell, part.options))
+            return spell(part) if isinstance(part, Parameter) else part
+
+        return "".join(map(text, self.args))
 
 
-def _flattened(message: Message) -> Iterator[str | Parameter]:
+def _flattened(message: Message) -> Iterator[str | Parameter | Advice]:
     if isinstance(message, tuple):
         for part in message:
             yield from _flattened(part)

@@ -5,7 +5,8 @@ has options. Neither library is imported unless the caller already holds one of 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 
 _NUMERAL = re.compile(r"\s*[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
-_SEEMS = {"label": "labels", "time": "times", "row": "row numbers", "id": "ids", "group": "ids"}
 
 
 def is_frame(X: Any) -> bool:
@@ -121,7 +121,7 @@ def indexed_sequences(frame: Any, place: Message) -> Sequences:
 
 def require_only_channels(names: Sequence[str], place: Message) -> None:
     for name in names:
-        if seems := _SEEMS.get(columns.role_of(name) or ""):
+        if seems := columns.CONTENTS.get(columns.role_of(name) or ""):
             raise _unclear(place, f": column {name!r} seems to hold {seems}, not a channel")
 
 
@@ -132,21 +132,23 @@ def require_one_sequence_a_row(frame: Any, place: Message, are_vectors: bool) ->
     # Among the features of a vector, a month or a category is nothing unusual.
     has_ids = not are_vectors or {"id", "group", "row"} & set(roles)
     for name, role in zip(names, roles, strict=True):
-        if has_ids and role in _SEEMS:
-            raise _unclear(place, f": column {name!r} seems to hold {_SEEMS[role]}")
+        if has_ids and role in columns.CONTENTS:
+            raise _unclear(place, f": column {name!r} seems to hold {columns.CONTENTS[role]}")
     if are_vectors:
         return
     for i in columns.odd_names(names):
         raise _unclear(place, f": column {names[i]!r} is unlike the numbered steps beside it")
 
-    def values(i: int) -> Array:
-        cells = _column(frame, i)
-        return cells.astype(float) if cells.dtype.kind in "iuf" else np.full(len(cells), np.nan)
+    def shows(i: int, pattern: Callable[[Array], bool]) -> bool:
+        cells = column(i)
+        return cells.dtype.kind in "iuf" and pattern(cells.astype(float))
+
+    column = cache(partial(_column, frame))
 
     # Two or three columns of evenly spaced numbers are more often a grid of points than ids.
     if frame.shape[1] > 2 and len(frame) >= columns.ENOUGH_ROWS:
         with np.errstate(all="ignore"):
-            hints = columns.pattern_hints(range(frame.shape[1]), values)
+            hints = columns.pattern_hints(range(frame.shape[1]), shows)
         for i, reason in hints.items():
             raise _unclear(place, f": column {frame.columns[i]!r} {reason}")
 

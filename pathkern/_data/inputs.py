@@ -40,9 +40,10 @@ def as_sequences(
             f"{_AEON_HINT}. If it really has more channels than steps, use "
             "pathkern.datasets.read_collection(X, layout='channels_last').X",
         )
-    if like is not None:
+    if like is not None and packed.names.steps:  # padding trails only once the steps are in order
         packed = like.conformed(packed, name)
-    return _checked(packed, Parameter(name), allow_gaps)
+    packed = _checked(packed, Parameter(name), allow_gaps)
+    return packed if like is None else like.conformed(packed, name)
 
 
 def may_be_transposed(data: Sequences) -> bool:

@@ -4,9 +4,11 @@ from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
+from pathkern._data.state import storable
 from pathkern._data.types import Array
 
 
+@storable
 class Names(NamedTuple):
     steps: tuple[str, ...] = ()
     """The columns of a table with one sequence a row."""

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from pathkern._data.named import Names, named
+from pathkern._data.state import storable
 from pathkern._data.types import Array, Indices
 
 # Up to this many channels, a sequence with fewer steps than channels is short, not transposed.
 FEW_CHANNELS = 4
 
 
+@storable
 @dataclass(eq=False, repr=False)
 class Sequences:
     """Checked sequences, end to end. A table of vectors is sequences of one step each."""
@@ -24,7 +26,7 @@ class Sequences:
     starts: Indices
     """Sequence i is values[starts[i] : starts[i + 1]]."""
     alphabet: tuple[Hashable, ...] | None = None
-    own_values: dict[Hashable, Array] = field(default_factory=dict)
+    own_values: dict[Hashable, Array] = field(default_factory=dict, metadata={"cache": True})
     """Each sequence against itself, by the settings used, so that normalising repeats nothing."""
     names: Names = Names()  # noqa: RUF009 (a tuple)
     """Of the steps or the channels, if the input had any."""

@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
-        _complain("error", in_option_terms(str(error)))
+        _complain("error", in_option_terms(error))
         return 1
     except KeyboardInterrupt:
         _complain("error", "interrupted")

@@ -2,12 +2,13 @@
 
 import argparse
 import ast
-import re
+import shlex
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
 from pathkern import __version__
+from pathkern._data.errors import Option, Parameter, ParameterError
 from pathkern.cli.output import one_line
 
 KERNEL_OPTIONS = {
@@ -62,11 +63,18 @@ def option_name(parameter: str) -> str:
     return "--" + parameter.replace("_", "-")
 
 
-def in_option_terms(message: str) -> str:
-    """The readers' advice, spelled as options rather than as Python arguments."""
-    message = message.replace("header=True", "--header").replace("header=False", "--no-header")
-    pattern = rf"\b({'|'.join(READER_OPTIONS)})=(?=(\S?))"
-    return re.sub(pattern, lambda m: option_name(m[1]) + "=" * (m[2] not in ",;)"), message)
+def in_option_terms(error: Exception) -> str:
+    """The error's message, with its advice spelled as options rather than as Python keywords."""
+
+    def spelled(option: Parameter) -> str:
+        if not isinstance(option, Option):
+            return option.name
+        if isinstance(option.value, bool):
+            return option_name(option.name if option.value else f"no_{option.name}")
+        value = "" if option.value is None else f" {shlex.quote(str(option.value))}"
+        return option_name(option.name) + value
+
+    return error.spelled(spelled) if isinstance(error, ParameterError) else str(error)
 
 
 def build_parser() -> argparse.ArgumentParser:

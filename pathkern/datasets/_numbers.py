@@ -1,27 +1,31 @@
-"""Numbers from text, with errors that say where."""
+"""Numbers from text, with errors that say where. Arrow parses them, and rounds correctly."""
 
-import csv
-import io
-import math
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import product
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from pathkern.datasets._sequences import Floats, Place
+from pathkern._data.types import Array, Indices
+from pathkern.datasets._collection import Place
 
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
-_COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
+_MISSING_IN_ANY_CASE = [
+    "".join(letters) for word in _MISSING for letters in product(*({c, c.upper()} for c in word))
+]
+_NUMBER = r"(?i)^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+COMMA_NUMBER = "(?i)^[-+\N{MINUS SIGN}]?\\d*,\\d+(e[-+]?\\d+)?$"
+MAYBE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 # Thousands marks are recognised only so that such a column is never taken for text.
 _NUMERAL = re.compile(
-    r"[-+\N{MINUS SIGN}]?((\d+([ ',.\N{NO-BREAK SPACE}]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf)",
+    r"[-+\N{MINUS SIGN}]?((\d+([\s',.\N{RIGHT SINGLE QUOTATION MARK}]\d{3})*([.,]\d*)?|[.,]\d+)"
+    r"(e[-+]?\d+)?|inf)",
     re.IGNORECASE,
 )
-_LONG_NUMBER = re.compile(r"\d{16}")
-_LARGE_BYTES = 20_000_000
 
 
 def is_missing(cell: str) -> bool:
@@ -36,100 +40,65 @@ def is_text(cell: str) -> bool:
     return not is_missing(cell) and not is_numeral(cell)
 
 
-def has_decimal_comma(cell: str) -> bool:
-    return _COMMA_NUMBER.fullmatch(cell) is not None
+def holds_text(cells: Any) -> bool:
+    """Whether an Arrow array is of strings."""
+    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
 
 
-def may_be_thousands(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) is not None
+def matches(cells: Any, pattern: str) -> Array:
+    return np.asarray(pc.match_substring_regex(cells, pattern).fill_null(False), dtype=bool)
 
 
-def to_number(cell: str, decimal: str = ".") -> float | None:
-    """The finite value of a cell, NaN if it is missing, or None if it is neither."""
-    cell = cell.strip()
-    if is_missing(cell):
-        return math.nan
-    if "_" in cell or (decimal == "," and "." in cell):
-        return None
-    try:
-        value = float(cell.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
-    return None if math.isinf(value) else value
+def parse_numbers(cells: Any, place: Place, decimal: str = ".") -> Array:
+    """An Arrow array as finite floats, with NaN for each spelling of a missing value."""
+    values = None
+    for tidy in _tidier_forms(cells, decimal):
+        with suppress(pa.ArrowInvalid):
+            # Arrow words an error for every bad cell, which is slow, so try a few first.
+            tidy[:: 1 + len(tidy) // 200].cast(pa.float64(), safe=False)
+            values = tidy.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            break
+    if values is None:
+        bad = ~matches(tidy, _NUMBER) & np.asarray(tidy.is_valid())
+    elif not (bad := np.isinf(values)).any():
+        return values
+    i = int(bad.argmax())
+    cell = str(cells[i].as_py()).strip()
+    has_marks = is_numeral(cell) and re.search(r"\d[^\deE]\d", cell.replace(decimal, ""))
+    hint = f" with the decimal mark {decimal!r} and no thousands marks" if has_marks else ""
+    raise ValueError(f"{place(i)}: {cell[:40]!r} is not a finite number{hint}")
 
 
-def parse_block(rows: list[str], separator: str, columns: list[int] | None = None) -> Floats | None:
-    """Equally long rows of plain numbers at full speed, or None if they need `parse_cells`."""
-    if not all(rows):  # both parsers would skip an empty row
-        return None
-    try:
-        # loadtxt rounds correctly, but beyond 15 digits that takes twice as long as pandas.
-        if columns and len(rows) * len(rows[0]) > _LARGE_BYTES and _LONG_NUMBER.search(rows[0]):
-            block = _parse_with_pandas(rows, separator, columns)
-        else:
-            block = np.loadtxt(rows, delimiter=separator, comments=None, usecols=columns, ndmin=2)
-    except ValueError:
-        return None
-    return block if len(block) == len(rows) and not np.isinf(block).any() else None
+def _tidier_forms(cells: Any, decimal: str) -> Iterator[Any]:
+    """The cells as they are, then with ever rarer spellings put right."""
+    if decimal == "." or not holds_text(cells):
+        yield cells
+    else:  # a point becomes something that no number has
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
+    cells = pc.utf8_trim_whitespace(cells)
+    yield (cells := pc.if_else(pc.is_in(cells, pa.array(_MISSING_IN_ANY_CASE)), None, cells))
+    yield pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
 
 
-class _RowStream(io.TextIOBase):
-    """Rows as a file, without a second copy of them all."""
-
-    def __init__(self, rows: list[str]) -> None:
-        self._rows = iter(rows)
-
-    def read(self, size: int | None = -1) -> str:
-        return "\n".join([*islice(self._rows, 64), ""])
-
-
-def _parse_with_pandas(rows: list[str], separator: str, columns: list[int]) -> Floats:
-    import pandas as pd
-
-    frame = pd.read_csv(
-        _RowStream(rows),
-        sep=separator,
-        header=None,
-        usecols=columns,
-        dtype=np.float64,
-        quoting=csv.QUOTE_NONE,
-        na_filter=any("N" in row or "n" in row for row in rows),  # looking for NaN is slow
-    )
-    return np.asarray(frame, dtype=np.float64)
+def rough_numbers(cells: Any) -> Array:
+    """Floats to look for patterns in: either decimal mark will do, and any text is NaN."""
+    with suppress(ValueError):
+        return parse_numbers(cells, str)
+    if not holds_text(cells):
+        return np.full(len(cells), np.nan)
+    cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), ",", ".")
+    numbers = pc.if_else(matches(cells, _NUMBER), cells, None).cast(pa.float64())
+    values = numbers.to_numpy(zero_copy_only=False)
+    return np.where(np.isinf(values), np.nan, values)
 
 
-def parse_cells(cells: Sequence[str], place: Place, decimal: str = ".") -> Floats:
-    """Numbers and missing values, in any of their spellings."""
-    if decimal == "." and "_" not in "".join(cells):  # float() would read 1_0 as 10
-        with suppress(ValueError):
-            values = np.array(cells, dtype=np.float64)
-            if not np.isinf(values).any():
-                return values
-    numbers = [to_number(cell, decimal) for cell in cells]
-    if None in numbers:
-        i = numbers.index(None)
-        cell = cells[i].strip()
-        has_marks = is_numeral(cell) and re.search(r"\d[^\deE]\d", cell.replace(decimal, ""))
-        hint = f" with the decimal mark {decimal!r} and no thousands marks" if has_marks else ""
-        raise ValueError(f"{place(i)}: {cell[:40]!r} is not a finite number{hint}")
-    return np.array(numbers, dtype=np.float64)
+def parse_runs(runs: list[str], place: Place) -> tuple[Array, Indices]:
+    """The numbers of comma-separated runs, end to end, and how many each run has."""
+    lists = pc.split_pattern(pa.array(runs, pa.large_string()), ",")
+    starts = np.asarray(lists.offsets, dtype=np.int64)
 
+    def place_of_cell(i: int) -> str:
+        run = int(np.searchsorted(starts, i, side="right")) - 1
+        return f"{place(run)}, step {i - starts[run]}"
 
-def parse_channels(rows: list[str], place: Place) -> Floats | list[Floats]:
-    """Comma-separated channels with '?' for gaps, as .ts and ARFF files have them."""
-    rows = [row.replace("?", "nan") for row in rows]
-    if (block := parse_block(rows, ",")) is not None:
-        return block
-
-    by_length = defaultdict(list)
-    for i, row in enumerate(rows):
-        by_length[row.count(",")].append(i)
-    channels: dict[int, Floats] = {}
-    for group in by_length.values():
-        if (block := parse_block([rows[i] for i in group], ",")) is not None:
-            channels.update(zip(group, block, strict=True))
-
-    def parse(i: int) -> Floats:
-        return parse_cells(rows[i].split(","), lambda step: f"{place(i)}, step {step}")
-
-    return [channels[i] if i in channels else parse(i) for i in range(len(rows))]
+    return parse_numbers(lists.flatten(), place_of_cell), np.diff(starts)

@@ -1,278 +1,250 @@
-"""What each column of a table is for. Where the cells leave real doubt, the user is asked."""
+"""What each column of a table is for.
+
+A column becomes data only if nothing suggests that it is an id, a counter, a time or a property of
+a whole sequence. Every other column is given its likeliest role, and if any such role is a guess,
+one error lists the doubts together with the options that would confirm all of it.
+"""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
-from itertools import pairwise
 
-from pathkern.datasets import _names
-from pathkern.datasets._numbers import is_missing, is_numeral, is_text, to_number
+import numpy as np
+
+from pathkern._data import columns as hints
+from pathkern._data.errors import Option, ParameterError
+from pathkern.datasets._arrangement import find_layout
+from pathkern.datasets._numbers import is_text
 from pathkern.datasets._options import Options, is_none
-from pathkern.datasets._table import Table, name_key
+from pathkern.datasets._proposal import COLUMN_OPTIONS, Roles
+from pathkern.datasets._table import Table
 
 # With so few rows, it is no surprise if every label differs.
 _FEW_ROWS = 3
-
-
-@dataclass
-class Roles:
-    """The columns that are not values. A long table has an id; a table of text has symbols."""
-
-    label: int | None = None
-    id: int | None = None
-    time: int | None = None
-    symbols: int | None = None
-    ignored: set[int] = field(default_factory=set)
-
-    @property
-    def taken(self) -> set[int]:
-        roles = (self.label, self.id, self.time, self.symbols)
-        return self.ignored | {column for column in roles if column is not None}
+_NUMBER_LIST = re.compile(r"[\[(]?\s*([-+]?\.?\d[-+.\deE]*[,;\s]+)+[-+]?\.?\d[-+.\deE]*\s*[\])]?")
+_CONSTANT, _ODD = "is constant within each sequence", "is unlike the numbered steps beside it"
+_RISES = "rises as a counter or a clock does"
 
 
 def assign_roles(table: Table, options: Options, label_first: bool) -> Roles:
     """Follow the options, then the header, then the cells. `label_first` is the UCR convention."""
-    roles = _given_roles(table, options)
-    if options.label is None:
-        roles.label = _named_label(table, roles, options.regression)
-    _find_ids_and_times(table, roles, options)
-    wants_label = options.label is None and roles.label is None
-    if roles.id is None:
-        _find_symbols(table, roles, wants_label, options)
-    if roles.symbols is None:
-        if wants_label and _free(table, roles):
-            roles.label = _guess_label(table, roles, options, label_first)
-        _check_values(table, roles, options)
+    given = {option: table.find_all(getattr(options, option), option) for option in COLUMN_OPTIONS}
+    for option in ("label", "group_column"):
+        if len(given[option]) > 1:
+            raise ParameterError(Option(option), " takes one column")
+    layout = options.layout if options.layout in ("wide", "long", "recording") else None
+    roles = Roles(table, options, given, "wide" if table.nested else layout)
+    _find_named_label(roles)
+    row_names = _set_row_names_aside(roles)
+    if not _find_symbols(roles):
+        find_layout(roles, row_names)
+        _question_names(roles)
+        _guess_label(roles, label_first)
+        _question_text(roles)
+        while not is_none(options.ignore) and _question_values(roles):
+            pass  # with one column gone, the next is at the edge
+    if roles.doubts:
+        raise roles.question()
+    if roles.layout == "wide" and row_names and not (given["id_column"] or options.id_column):
+        roles["ignore"].remove(row_names[0])
+        roles["id_column"].append(row_names[0])
     return roles
 
 
-def _given_roles(table: Table, options: Options) -> Roles:
-    def find(name: str) -> int | None:
-        given = getattr(options, name)
-        return None if given is None or is_none(given) else table.find(given, name)
-
-    roles = Roles(find("label"), find("id_column"), find("time_column"))
-    if isinstance(options.ignore, str) and not is_none(options.ignore):
-        roles.ignored = {table.find(column, "ignore") for column in options.ignore.split(",")}
-    elif (column := find("ignore")) is not None:
-        roles.ignored = {column}
-    return roles
-
-
-def _free(table: Table, roles: Roles) -> list[int]:
-    taken = roles.taken
-    return [column for column in [*range(table.width - 1), table.last] if column not in taken]
+def _find_named_label(roles: Roles) -> None:
+    table, named = roles.table, roles.hinted("label")
+    if not roles.wants_label:
+        return
+    keys = {hints.name_key(table.name(i)): i for i in roles.values if not table.role(i)}
+    # Beside an x or a z, y is a coordinate, and alone it is the values.
+    if not named and keys.get("y") in roles.free and len(keys) > 1 and not {"x", "z"} & {*keys}:
+        named = [keys["y"]] * (roles.options.regression or table.shows(keys["y"], _lack_fractions))
+    roles["label"].extend(named[:1])
+    for other in named[1:]:
+        both = f"both {table.describe(named[0])} and {table.describe(other)}"
+        roles.doubts.append(f"{both} may be the labels")
+        roles["ignore"].append(other)
 
 
-def _free_texts(table: Table, roles: Roles) -> list[int]:
-    taken = roles.taken
-    return [column for column in table.text_columns if column not in taken]
+def _lack_fractions(values: np.ndarray) -> bool:
+    return hints.are_whole(np.nan_to_num(values))
 
 
-def _named(table: Table, roles: Roles, keys: frozenset[str]) -> list[int]:
-    return [i for i in _free(table, roles) if table.names and name_key(table.names[i]) in keys]
+def _set_row_names_aside(roles: Roles) -> list[int]:
+    """Leave out the ids and row numbers that differ on every row, and return them, ids first."""
+    table = roles.table
+    is_unnamed = table.names[:1] == [""] and 0 in roles.free and not table.role(0)
+    if is_unnamed and (0 not in table.text_columns or table.is_key(0)):
+        table.roles[0] = "row"  # what pandas and R write
+    is_one_step = table.height == 1 and roles.hinted("time")
+    named = [] if is_one_step else roles.hinted("id") + roles.hinted("group")
+    found = [i for i in named + roles.hinted("row") if table.is_key(i)]
+    roles["ignore"].extend(found := [i for i in found if table.shows(i, _lack_fractions)])
+    return found
 
 
-def _named_label(table: Table, roles: Roles, regression: bool) -> int | None:
-    columns = _named(table, roles, _names.LABEL)
-    if not columns and not _named(table, roles, frozenset("xz")):  # else y is a coordinate
-        ys = _named(table, roles, frozenset("y"))
-        columns = [column for column in ys if regression or _are_whole(table.column(column))]
-    if len(columns) > 1:
-        raise ValueError(
-            f"both {table.describe(columns[0])} and {table.describe(columns[1])} may be the "
-            "labels; choose one with label= and leave the other out with ignore="
-        )
-    return columns[0] if columns else None
-
-
-def _find_ids_and_times(table: Table, roles: Roles, options: Options) -> None:
-    """Ids that repeat beside times make a table long. Ids that never repeat only name rows."""
-    unnamed = [0] if table.names[:1] == [""] and 0 not in roles.taken else []
-    for column in unnamed + _named(table, roles, _names.ROW_NUMBER | _names.ID):
-        if len(set(table.column(column))) == len(table.rows):
-            roles.ignored.add(column)
-    ids, times = _named(table, roles, _names.ID), _named(table, roles, _names.TIME)
-    if roles.time is None and len(times) == 1:
-        roles.time = times[0]
-    if roles.id is None and len(ids) == 1 and roles.time is not None and options.id_column is None:
-        roles.id = ids[0]
-    if roles.id is None and roles.time is not None:
-        raise ValueError(
-            f"{table.describe(roles.time)} holds times; if each row is a step, name the column "
-            "that tells the sequences apart with id_column=, else leave it out with ignore="
-        )
-    doubtful = _named(table, roles, _names.ID | _names.ROW_NUMBER | _names.TIME)
-    has_symbols = set(_named(table, roles, _names.SYMBOLS)) & set(table.text_columns)
-    if doubtful and not has_symbols and not is_none(options.ignore):
-        raise ValueError(
-            f"{table.describe(doubtful[0])} does not seem to hold values; pass it as id_column= if "
-            "each row is a step, or as time_column=, label= or ignore= (ignore='none' keeps it)"
-        )
-
-
-def _find_symbols(table: Table, roles: Roles, wants_label: bool, options: Options) -> None:
+def _find_symbols(roles: Roles) -> bool:
     """A table of symbols has one column of sequences, and at most labels and names beside it."""
-    free = _free(table, roles)
-    texts = _free_texts(table, roles)
-    named = [column for column in _named(table, roles, _names.SYMBOLS) if column in texts]
-    if not texts or not (named or (len(free) <= 3 and len(free) - len(texts) <= wants_label)):
-        return
-    cells = {column: table.column(column) for column in named or texts}
-    size = {column: sum(map(len, cells[column])) for column in cells}
+    table, values = roles.table, roles.values
+    texts = [column for column in values if column in table.text_columns]
+    named = [i for i in texts if table.role(i) == "symbols" or i in roles["keep"]]
+    is_narrow = len(values) <= 3 and len(values) - len(texts) <= roles.wants_label
+    if not texts or not (named or is_narrow) or roles.layout not in (None, "wide") or table.nested:
+        return False
+    has_times = roles["time_column"] or roles.hinted("time")
+    if has_times and not any(4 * table.count(column) > table.height for column in named):
+        return False  # the ids of a long table
+    size = {column: sum(map(len, table.texts(column).tolist())) for column in named or texts}
     *shorter, longest = sorted(size, key=size.__getitem__)
-    is_like_labels = _repeats(cells[longest]) or size[longest] < 2 * len(table.rows)
-    if not named and len(texts) < len(free) and is_like_labels:
-        return  # labels, beside sequences of one number
+    is_like_labels = table.texts(longest).repeats() or size[longest] < 2 * table.height
+    if not named and len(texts) < len(values) and is_like_labels:
+        return False  # labels, beside sequences of one number
+    if longest not in roles["keep"] and all(
+        map(_NUMBER_LIST.fullmatch, table.text_columns[longest])
+    ):
+        raise ValueError(
+            f"{table.describe(longest)} holds lists of numbers as text; give each number a cell "
+            "of its own, or save the table as Parquet"
+        )
+    roles.layout, roles.symbols = "wide", longest
     if shorter and size[longest] < 2 * size[shorter[-1]]:
-        raise ValueError(
-            f"both {table.describe(longest)} and {table.describe(shorter[-1])} may be the "
-            "sequences; pass the other one as label= or ignore="
-        )
-    roles.symbols = longest
-    others = _free(table, roles)
-    if wants_label and others:
-        labels = [i for i in others if options.regression or _repeats(table.column(i))]
-        labels = others if len(others) == 1 and len(table.rows) <= _FEW_ROWS else labels
-        if len(labels) != 1:
-            raise ValueError(
-                f"{table.describe((labels or others)[0])} may or may not be the labels; "
-                "give their column with label=, or pass label='none'"
-            )
-        roles.label = labels[0]
+        both = f"both {table.describe(longest)} and {table.describe(shorter[-1])}"
+        roles.doubts.append(f"{both} may be the sequences")
+    if roles.wants_label and (others := roles.free):
+        labels = [i for i in others if roles.options.regression or table.texts(i).repeats()]
+        labels = others if len(others) == 1 and table.height <= _FEW_ROWS else labels
+        if len(labels) != 1 or table.role(labels[0]):
+            roles.doubt((labels or others)[0], "may or may not be the labels", None)
+        roles["label"].extend(labels[:1])
+    if roles.options.id_column is None and not roles["ignore"]:
+        roles["id_column"].extend([i for i in roles.texts if table.is_key(i)][:1])
+    roles["ignore"].extend(roles.free)
+    return True
 
 
-def _guess_label(table: Table, roles: Roles, options: Options, label_first: bool) -> int | None:
-    free, texts = _free(table, roles), _free_texts(table, roles)
-    if texts:
-        if len(table.rows) > _FEW_ROWS and not _repeats(table.column(texts[0]), 0.99):
-            raise _doubt(table, texts[0], "has text that seldom repeats, so it may not be labels")
-        return texts[0]
-    if roles.id is not None:
-        _refuse_constant_channel(table, free, table.column(roles.id))
-    elif table.names:
-        _refuse_odd_column(table, free)
-    else:
-        _check_first_as_label(table, free, options, label_first)
-        return free[0]
-    return None
+def _question_names(roles: Roles) -> None:
+    table = roles.table
+    for column in roles.hinted("group") + roles.hinted("id", "row", "time", "symbols", "label"):
+        role, is_index = table.role(column), column in table.index_columns
+        is_row_number = role == "row" and (is_index or not table.name(column))
+        if is_row_number or (role == "label" and not roles["label"]):
+            roles["ignore"].append(column)  # pandas' own numbers, or labels that are not wanted
+        elif is_index or not is_none(roles.options.ignore):
+            is_group = role in ("group", "id") and _may_be_groups(roles, column)
+            reason = f"seems to hold {hints.CONTENTS.get(role or '', 'ids')}, not values"
+            roles.doubt(column, reason, "group_column" if is_group else "ignore")
 
 
-def _refuse_constant_channel(table: Table, free: list[int], ids: list[str]) -> None:
-    firsts: dict[str, list[str]] = {}
-    constant = free
-    for name, row in zip(ids, table.rows.texts, strict=True):
-        cells = row.split("\t") + [""] * (table.width - 1 - row.count("\t"))
-        first = firsts.setdefault(name, cells)
-        if not (constant := [column for column in constant if cells[column] == first[column]]):
-            return
-    for column in constant:
-        if len({cells[column] for cells in firsts.values()}) > 1:
-            raise _doubt(table, column, "is constant in each sequence, so it may be labels")
+def _may_be_groups(roles: Roles, column: int) -> bool:
+    """Whether the column has one value in each sequence, which several sequences share."""
+    table, ids = roles.table, roles["id_column"]
+    if roles["group_column"] or roles.layout == "recording":
+        return False
+    count = table.count(*ids) if roles.layout == "long" else table.height
+    is_constant = roles.layout == "wide" or table.count(*ids, column) == count
+    return is_constant and 1 < table.count(column) < count
 
 
-def _refuse_odd_column(table: Table, free: list[int]) -> None:
-    """Under a header that names no labels, an outer column may still hold them."""
-    stems = {column: re.sub(r"[-\d.,]", "", table.names[column]) for column in free}
-    counts = Counter(stems.values())
-    middle = free[len(free) // 2]
-    for column in (free[0], free[-1]):
-        odd_name = counts[stems[column]] == 1 < counts[stems[middle]]
-        if odd_name or (_is_classes(table, column) and not _is_classes(table, middle)):
-            raise _doubt(table, column, "is unlike the others, so it may be labels")
-
-
-def _check_first_as_label(table: Table, free: list[int], options: Options, ucr: bool) -> None:
-    """A bare table of numbers has its labels first, unless the cells speak against it."""
-    first, last = free[0], free[-1]
-    cells = table.column(first)
-    few = len(cells) <= _FEW_ROWS
-    if _counts_rows(cells) and (not few or (len(free) > 2 and _is_classes(table, free[1], 1))):
-        raise _doubt(table, first, "counts the rows, so it may be an index or labels")
-    if options.regression:
-        if not ucr:
-            raise _doubt(table, first, "may or may not be the targets")
-    elif not _are_whole(cells):
-        raise _doubt(table, first, "has fractions, so it does not seem to hold class labels")
-    elif not few:
-        if not _repeats(cells, 0.99 if ucr else 0.75):
-            raise _doubt(table, first, "seldom repeats, so it may be ids, values or labels")
-        is_rival = not ucr and last != first and _is_classes(table, last)
-        if is_rival and not 1 < len(set(cells)) < len(set(table.column(last))):
-            raise _doubt(table, last, f"looks as much like labels as {table.describe(first)}")
-
-
-def _check_values(table: Table, roles: Roles, options: Options) -> None:
-    for column in _free_texts(table, roles):
-        cells = table.column(column)
-        i = next(i for i, cell in enumerate(cells) if is_text(cell))
-        raise ValueError(
-            f"{table.place_in(column)(i)}: {cells[i][:40]!r} is not a number; "
-            "if the column is not values, pass it as label= or ignore="
-        )
-    free = _free(table, roles)
-    if not free or is_none(options.ignore) or len(table.rows) <= _FEW_ROWS:
+def _guess_label(roles: Roles, label_first: bool) -> None:
+    table, free = roles.table, roles.free
+    if not roles.wants_label or not free or (roles.layout == "recording" and roles.doubts):
         return
-    if free[0] == 0 and _is_index(table, free):
-        raise ValueError(
-            f"{table.describe(0)} looks like an index; "
-            "pass ignore=0 if it is one, or ignore='none' if it is values"
-        )
-    if roles.time is None and _counts_steps(Table(table.rows[:1000], []).column(free[0])):
-        raise ValueError(
-            f"{table.describe(free[0])} counts up and starts again; if each row is a step, "
-            "pass it as time_column= along with id_column=, else pass ignore='none'"
-        )
+    if texts := roles.texts:
+        repeating = [i for i in texts if table.texts(i).repeats(0.99)]
+        if repeating or table.height <= _FEW_ROWS:
+            roles["label"].append((repeating or texts)[0])
+        else:
+            roles.doubt(texts[0], "has text that seldom repeats, so it may not be labels")
+            _guess_label(roles, label_first)
+    elif table.nested:
+        for column in [column for column in free if column not in table.nested][:1]:
+            roles.doubt(column, "holds no series, so it may be labels", "label")
+    elif roles.layout == "wide" and table.names:
+        outer = [i for i in (free[-1], free[0]) if hints.stem(table.name(i)) is None]
+        odd = [column for column in outer if _is_classes(table, column)]
+        if odd and not _is_classes(table, free[len(free) // 2]):
+            roles.doubt(odd[0], "is unlike the others, so it may be labels", "label")
+    elif roles.layout == "wide":
+        _take_first_as_label(roles, label_first)
 
 
-def _doubt(table: Table, column: int, reason: str) -> ValueError:
-    return ValueError(
-        f"{table.describe(column)} {reason}; give the labels' column with label= (numbered from 0, "
-        "with -1 the last) or pass label='none', and leave other columns out with ignore="
-    )
-
-
-def _repeats(cells: list[str], share: float = 0.75) -> bool:
-    return len(set(cells)) <= share * len(cells)
-
-
-def _value(cell: str) -> float:
-    return to_number(cell.replace(",", ".")) or 0.0
-
-
-def _are_whole(cells: list[str]) -> bool:
-    return all(_value(cell).is_integer() for cell in set(cells) if is_numeral(cell))
+def _take_first_as_label(roles: Roles, is_ucr: bool) -> None:
+    """A bare table of numbers has its labels first, unless the cells speak against it."""
+    table, free = roles.table, roles.free
+    first, last, is_few = free[0], free[-1], table.height <= _FEW_ROWS
+    rival = [last] * (last != first and _is_classes(table, last))
+    precedes_classes = len(free) > 2 and is_few and _is_classes(table, free[1], 1)
+    if table.shows(first, hints.counts_rows) and (precedes_classes or not is_few):
+        roles.doubt(first, "counts the rows, so it may be an index or labels")
+        if len(free) > 2:
+            _take_first_as_label(roles, is_ucr)
+    elif roles.options.regression:
+        if not is_ucr:
+            roles.doubt(first, "may or may not be the targets", None)
+        roles["label"].append(first)
+    elif not table.shows(first, _lack_fractions):
+        roles.doubt(first, "has fractions, so it does not seem to hold class labels", None)
+        roles["label"].extend(rival)
+    elif not is_few and not table.texts(first).repeats(0.99 if is_ucr else 0.75):
+        is_id = 2 * table.count(free[len(free) // 2]) < table.count(first)
+        roles.doubt(first, "seldom repeats, so it may be ids, values or labels", "ignore" * is_id)
+        roles["label"].extend(rival)
+    elif rival and not (is_few or is_ucr or 1 < table.count(first) < table.count(last)):
+        roles.doubt(last, f"looks as much like labels as {table.describe(first)}", "label")
+    else:
+        roles["label"].append(first)
 
 
 def _is_classes(table: Table, column: int, share: float = 0.5) -> bool:
-    cells = table.column(column)
-    complete = not any(map(is_missing, set(cells)))
-    return (
-        complete
-        and 1 < len(set(cells)) < len(cells)
-        and _repeats(cells, share)
-        and _are_whole(cells)
-    )
+    is_whole = table.shows(column, hints.are_whole)
+    return is_whole and 1 < table.count(column) <= min(share * table.height, table.height - 1)
 
 
-def _is_index(table: Table, free: list[int]) -> bool:
-    """Whether column 0 counts the rows or, once they are shuffled, is whole beside fractions."""
-    cells = table.column(0)
-    is_key = len(set(cells)) == len(cells) and all(map(str.isdecimal, cells))
-    beside = [cell for column in free[1:2] for cell in table.column(column)] if is_key else []
-    return _counts_rows(cells) or (len(cells) > 8 and not _are_whole(beside))
+def _question_text(roles: Roles) -> None:
+    table = roles.table
+    for column in roles.texts:
+        cells = table.texts(column)
+        word = next(filter(is_text, cells.distinct), cells.distinct[0])
+        place = table.place_in(column)(cells.first_row(word))
+        roles.doubts.append(f"{place}: {word[:40]!r} is not a number")
+        is_group = hints.name_key(table.name(column)) == "group" and _may_be_groups(roles, column)
+        roles["group_column" if is_group else "ignore"].append(column)
+    for column in roles.free if table.nested else ():
+        if column not in table.nested:
+            roles.doubt(column, "holds no series")
 
 
-def _counts_rows(cells: list[str]) -> bool:
-    """Whether the cells rise on every row through whole numbers, as even a filtered index does."""
-    if len(set(cells)) < len(cells) or not all(cell.isdecimal() for cell in cells):
+def _question_values(roles: Roles) -> bool:
+    """Doubt the columns whose values are not like data's, and say if there were any."""
+    table, values, free = roles.table, roles.values, set(roles.free)
+    if table.nested or len(values) < 2 or not free:
         return False
-    steps = [after - before for before, after in pairwise(map(_value, cells))]
-    return set(steps) == {1} or (len(steps) > 8 and min(steps) > 0)
-
-
-def _counts_steps(cells: list[str]) -> bool:
-    """Whether the cells go 0, 1, 2, 0, 1, ... as the step numbers of a long table do."""
-    if cells[:3] not in (["0", "1", "2"], ["1", "2", "3"]) or cells.count(cells[0]) < 2:
+    if roles.layout == "wide":
+        found = {values[i]: _ODD for i in hints.odd_names(list(map(table.name, values)))}
+        found |= hints.pattern_hints(values, table.shows)
+    else:
+        found = _unlike_channels(roles)
+    found = {column: reason for column, reason in found.items() if column in free}
+    if len(found) == len(values):  # then the data is of that kind
         return False
-    return all(b == cells[0] or _value(b) == _value(a) + 1 for a, b in pairwise(cells))
+    for column, reason in found.items():
+        may_be_label = roles.wants_label and reason in (_CONSTANT, _ODD)
+        if may_be_label and (roles.options.regression or table.shows(column, hints.are_whole)):
+            roles.doubt(column, f"{reason}, so it may be labels", "label")
+        else:
+            is_time = reason == _RISES and not roles["time_column"]
+            roles.doubt(column, reason, "time_column" if is_time else "ignore")
+    return bool(found)
+
+
+def _unlike_channels(roles: Roles) -> dict[int, str]:
+    """The columns of a table of steps that are constant within sequences, or count."""
+    table, columns = roles.table, roles.values
+    if table.is_ragged:
+        return {}
+    steps = table.numbers(columns).values.reshape(table.height, -1)
+    owners = table.codes(*roles["id_column"])
+    if (np.diff(owners) < 0).any():
+        steps = steps[np.argsort(owners, kind="stable")]
+    starts = np.concatenate([[0], np.cumsum(np.bincount(owners))])
+    found = dict.fromkeys(hints.constant_columns(steps, starts), _CONSTANT)
+    found |= dict.fromkeys(hints.counting_columns(steps, starts), _RISES)
+    return {columns[i]: reason for i, reason in sorted(found.items())}

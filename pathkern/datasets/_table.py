@@ -1,164 +1,205 @@
-"""Cells in rows and columns, which know their place in the file."""
+"""The one form that a delimited file, an ARFF file, a Parquet file and a DataFrame all take."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from pathkern.datasets._lines import Lines
-from pathkern.datasets._numbers import (
-    has_decimal_comma,
-    is_numeral,
-    is_text,
-    may_be_thousands,
-    parse_block,
-    parse_cells,
-)
-from pathkern.datasets._sequences import Floats, Place
-
-# What a column holds is judged on a sample. Every cell is still checked when it is read.
-_SAMPLE_ROWS = 25
-_SAMPLE_CHARACTERS = 100_000
+from pathkern._data.columns import HEAD_ROWS, Role, role_of
+from pathkern._data.errors import Option, ParameterError
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array, Indices
+from pathkern.datasets import _numbers
+from pathkern.datasets._collection import Place
+from pathkern.datasets._labels import Texts, first_rows
+from pathkern.datasets._options import Column, Columns, is_none, listed
+from pathkern.datasets._times import DATE_OR_CLOCK
 
 
-def split_cells(row: str) -> list[str]:
-    return [cell.strip() for cell in row.split("\t")]
+class Table(ABC):
+    """Columns of cells. If the rows differ in width, column -1 is the last cell of each."""
 
+    def __init__(self, names: list[str], height: int, width: int, decimal: str | None) -> None:
+        self.names = names
+        """Empty if there is no header."""
+        self.height, self.width = height, width
+        self.decimal = decimal
+        """None until the cells show which mark they use."""
+        self.last = width - 1
+        self.is_ragged = False
+        self.implied: dict[int, Role] = {}
+        """The roles that the source itself suggests, as an index or a column of dates does."""
+        self.nested: list[int] = []
+        """The columns with a whole channel in each cell."""
+        self.index_columns: list[int] = []
+        self.row_names: list[str] | None = None
+        self._dictionaries: dict[int, Any] = {}
+        self._heads: dict[int, Array] = {}
+        self._parsed: tuple[list[int], Sequences] | None = None
 
-def name_key(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.lower())
+    @abstractmethod
+    def place(self, row: int) -> str:
+        """Where a row is in the source."""
 
+    @abstractmethod
+    def cells(self, column: int, rows: int | None = None) -> Any:
+        """An Arrow array of numbers, of times, or of text without spaces at its ends.
 
-def spread(rows: list[str]) -> list[str]:
-    """A few rows, from the whole height of a table."""
-    count = min(_SAMPLE_ROWS, 3 + _SAMPLE_CHARACTERS // (1 + len(rows[-1]))) if rows else 1
-    return rows[:: max(1, len(rows) // count)]
+        With `rows`, only that many from the top.
+        """
 
+    @abstractmethod
+    def samples(self) -> dict[int, list[str]]:
+        """A few cells, from the whole height, of each column that may hold text."""
 
-@dataclass
-class Table:
-    """Rows of tab-separated cells. Rows stay text, as a string for each cell is slow and large.
+    @abstractmethod
+    def _parse(self, columns: list[int], decimal: str) -> Sequences:
+        """Each row's numbers in these columns, as a sequence."""
 
-    Rows may differ in width. Then column -1 is the last cell of each.
-    """
-
-    rows: Lines
-    names: list[str]
-    """Empty if there is no header."""
-    decimal: str | None = None
-    """None until the cells show which mark they use."""
-    _columns: dict[int, list[str]] = field(default_factory=dict, init=False)
-
-    @cached_property
-    def widths(self) -> list[int]:
-        return [row.count("\t") + 1 for row in self.rows.texts]
-
-    @cached_property
-    def width(self) -> int:
-        return len(self.names) or max(self.widths)
-
-    @cached_property
-    def is_ragged(self) -> bool:
-        return min(self.widths) < self.width
-
-    @cached_property
-    def last(self) -> int:
-        return -1 if self.is_ragged and not self.names else self.width - 1
+    @property
+    def columns(self) -> list[int]:
+        return [*range(self.width - 1), -1 if self.last == -1 else self.width - 1]
 
     @cached_property
-    def text_columns(self) -> list[int]:
-        """The columns that hold more words than numbers."""
-        sample = [split_cells(row) for row in spread(self.rows.texts)]
-        if self.last == -1 and all(is_text(cells[-1]) for cells in sample):
-            sample, last = [cells[:-1] for cells in sample], [-1]
-        else:
-            last = []
-        balance = [0] * self.width
-        for cells in sample:
-            for column, cell in enumerate(cells):
-                balance[column] += -1 if is_numeral(cell) else is_text(cell)
-        return [column for column, excess in enumerate(balance) if excess > 0] + last
+    def text_columns(self) -> dict[int, list[str]]:
+        """The samples of the columns that hold more words than numbers."""
+        return {
+            column: cells
+            for column, cells in self.samples().items()
+            if sum(-1 if _numbers.is_numeral(cell) else _numbers.is_text(cell) for cell in cells)
+            > 0
+        }
+
+    @cached_property
+    def roles(self) -> dict[int, Role]:
+        """What the columns' names, or else their kinds, say that they are for."""
+        texts = self.text_columns.items()
+        dates = [i for i, cells in texts if all(map(DATE_OR_CLOCK.fullmatch, cells))]
+        named = {i: role for i, name in enumerate(self.names) if (role := role_of(name))}
+        return {**dict.fromkeys(dates, "time"), **named, **self.implied}
+
+    def role(self, column: int) -> Role | None:
+        return self.roles.get(column)
+
+    def name(self, column: int) -> str:
+        return self.names[column] if self.names else ""
 
     def describe(self, column: int) -> str:
-        name = self.names[column] if self.names else ""
+        name = self.name(column)
         return f"column {column}" + (f" ({name[:40]!r})" if name else "")
 
     def place_in(self, column: int) -> Place:
-        return lambda i: f"{self.rows.place(i)}, {self.describe(column)}"
+        return lambda row: f"{self.place(row)}, {self.describe(column)}"
 
-    def find(self, column: str | int, option: str) -> int:
+    def named(self, name: str) -> int | None:
+        """The one column of this name, minding case only if that tells columns apart."""
+        for spelling in (str.strip, str.lower):
+            wanted = spelling(name.strip())
+            matches = [i for i, other in enumerate(self.names) if spelling(other) == wanted]
+            if len(matches) == 1:
+                return matches[0]
+        return None
+
+    def find(self, column: Column, option: str) -> int:
         """The column that an option gives by its name or, failing that, its number."""
-        if isinstance(column, str):
-            for spelling in (str.strip, str.lower):
-                wanted = spelling(column.strip())
-                matches = [i for i, name in enumerate(self.names) if spelling(name) == wanted]
-                if len(matches) == 1:
-                    return matches[0]
+        if isinstance(column, str) and (found := self.named(column)) is not None:
+            return found
         if re.fullmatch(r"\s*-?\d+\s*", str(column)) and -self.width <= int(column) < self.width:
-            return self.last if int(column) == -1 else int(column) % self.width
+            count = self.width if self.last == -1 else self.last + 1
+            return self.columns[int(column) % count if int(column) < 0 else int(column)]
         named = f", or one of {', '.join(self.names)[:200]}" if self.names else ""
-        raise ValueError(
-            f"{option}={column!r} does not name one column; "
-            f"give a number from 0 to {self.width - 1}{named}"
+        raise ParameterError(
+            Option(option, column),
+            f" does not name one column; give a number from 0 to {self.width - 1}{named}",
         )
 
-    def column(self, column: int) -> list[str]:
-        if column not in self._columns:
-            self._columns[column] = list(map(str.strip, self._cut(column)))
-        return self._columns[column]
+    def find_all(self, given: Columns | None, option: str) -> list[int]:
+        is_one = isinstance(given, str) and not is_none(given) and self.named(given) is not None
+        return [self.find(item, option) for item in ([str(given)] if is_one else listed(given))]
 
-    def _cut(self, column: int) -> list[str]:
-        rows = self.rows.texts
-        if column == -1 or (column == self.last and not self.is_ragged):
-            return [row[row.rfind("\t") + 1 :] for row in rows]
-        if column == 0 and not self.is_ragged:
-            return [row[: row.find("\t")] for row in rows]
-        return [
-            row.split("\t", column + 1)[column] if column < width else ""
-            for row, width in zip(rows, self.widths, strict=True)
-        ]
+    def _coded(self, column: int) -> Any:
+        if column not in self._dictionaries:
+            cells = self.cells(column)
+            cells = cells.fill_null("") if _numbers.holds_text(cells) else cells
+            self._dictionaries[column] = cells.dictionary_encode("encode")
+        return self._dictionaries[column]
 
-    def numbers(self, skipped: Collection[int]) -> Floats | list[Floats]:
-        """The values of each row, apart from the skipped columns."""
-        columns = [column for column in range(self.width) if column not in skipped]
+    def codes(self, *columns: int) -> Indices:
+        """Numbers for the different rows of these columns, in order of first appearance."""
+        codes = np.zeros(self.height, dtype=np.int64)
+        for i, coded in enumerate(map(self._coded, columns)):
+            codes = codes * len(coded.dictionary) + np.asarray(coded.indices)
+            codes = np.asarray(pc.dictionary_encode(codes).indices, np.int64) if i else codes
+        return codes
+
+    def count(self, *columns: int) -> int:
+        """How many different rows these columns have."""
+        return int(self.codes(*columns).max()) + 1
+
+    def is_key(self, *columns: int) -> bool:
+        return self.count(*columns) == self.height
+
+    def texts(self, *columns: int) -> Texts:
+        """A column as text, with "" where it is empty; or several, joined by slashes."""
+        codes = self.codes(*columns)
+        rows = first_rows(codes)
+        parts = []
+        for coded in map(self._coded, columns):
+            cells = coded.dictionary.take(coded.indices.take(rows)).to_pylist()
+            parts.append(cells if _numbers.holds_text(coded.dictionary) else map(_spelled, cells))
+        return Texts(codes, list(map("/".join, zip(*parts, strict=True))))
+
+    def shows(self, column: int, pattern: Callable[[Array], bool]) -> bool:
+        """Whether a column's numbers have a pattern. Whatever is no number counts as NaN."""
+        if column not in self._heads:
+            self._heads[column] = _numbers.rough_numbers(self.cells(column, HEAD_ROWS))
+        is_all = self.height <= HEAD_ROWS
+        return pattern(self._heads[column]) and (
+            is_all or pattern(_numbers.rough_numbers(self.cells(column)))
+        )
+
+    def numbers(self, columns: list[int]) -> Sequences:
+        """Each row's numbers in these columns, as a sequence."""
         if not columns:
-            raise ValueError("no column is left for the values; check separator= and label=")
-        if (block := self._block(columns)) is not None:
-            return block
-        decimal = self.decimal_mark(skipped)
-
-        def parse(i: int) -> Floats:
-            cells = self.rows.texts[i].split("\t")[: -1 if -1 in skipped else None]
-            kept = [cell for column, cell in enumerate(cells) if column not in skipped]
-            return parse_cells(kept, lambda j: self.place_in(columns[j])(i), decimal)
-
-        values = [parse(i) for i in range(len(self.rows))]
-        return values if self.is_ragged else np.array(values)
-
-    def _block(self, columns: list[int]) -> Floats | None:
-        rows = self.rows.texts
-        if self.decimal == ",":  # a point becomes something that no number has
-            rows = [row.replace(".", "'").replace(",", ".") for row in rows]
-        return None if self.is_ragged else parse_block(rows, "\t", columns)
-
-    def decimal_mark(self, skipped: Collection[int] = ()) -> str:
-        """A comma if any number has one that cannot be a thousands mark, else a point."""
-        if self.decimal:
-            return self.decimal
-        doubt = None
-        for i, row in enumerate(self.rows.texts):
-            for column, cell in enumerate(split_cells(row) if "," in row else ()):
-                if column not in skipped and has_decimal_comma(cell):
-                    if not may_be_thousands(cell):
-                        self.decimal = ","
-                        return ","
-                    doubt = doubt or f"{self.place_in(column)(i)}: {cell!r}"
-        if doubt:
-            raise ValueError(
-                f"{doubt} may have a decimal comma or a thousands mark; "
-                "pass decimal=',' or save the file without thousands marks"
+            raise ParameterError(
+                "no column is left for the values; check ",
+                (Option("separator"), " and ", Option("label")),
             )
-        return "."
+        if self._parsed is None or self._parsed[0] != columns:
+            try:
+                rows = self._parse(columns, self.decimal or ".")
+            except ValueError:
+                if self.decimal or self.decimal_mark(columns) == ".":
+                    raise
+                rows = self._parse(columns, ",")
+            self._parsed = columns, rows
+        return self._parsed[1]
+
+    def decimal_mark(self, columns: list[int]) -> str:
+        """A comma if any number has one that cannot be a thousands mark, else a point."""
+        doubt = None
+        for column in () if self.decimal else columns:
+            if _numbers.holds_text(cells := self.cells(column)):
+                commas: Indices = np.flatnonzero(_numbers.matches(cells, _numbers.COMMA_NUMBER))
+                if not _numbers.matches(cells.take(commas), _numbers.MAYBE_THOUSANDS).all():
+                    self.decimal = ","
+                    break
+                for row in commas[:1].tolist():
+                    doubt = doubt or f"{self.place_in(column)(row)}: {cells[row].as_py()!r}"
+        if doubt and not self.decimal:
+            raise ParameterError(
+                f"{doubt} may have a decimal comma or a thousands mark; pass ",
+                (Option("decimal", ","), " or save the file without thousands marks"),
+            )
+        return self.decimal or "."
+
+
+def _spelled(value: object) -> str:
+    """A frame holds whole numbers as floats once one is missing, but they are the same labels."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None or value != value else str(value)
