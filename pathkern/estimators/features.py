@@ -9,16 +9,20 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from pathkern._data.immutable import immutable
+from pathkern._data.ordering import canonical_order
 from pathkern._data.parameters import whole
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import sample
+from pathkern._data.statistics import positive_median, sample
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, features_of
 from pathkern._schedule.devices import CPU, Device
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers
 from pathkern.estimators.base import KernelEstimator
+from pathkern.estimators.solvers import linalg
 from pathkern.kernels.fitted import FittedKernel
+
+_LARGE = 1e3  # times the median of the kernel's diagonal
 
 
 class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
@@ -50,17 +54,26 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        table = self._fit(X)
+        return self._table(self.kernel_.X_fit_) if table is None else table
+
+    def _fit(self, X: Any) -> Array | None:
+        """Returns the features of X, if they came out on the way."""
         kernel, data = self._start_fit(X)
         size = None if self.n_components is None else whole("n_components", self.n_components, 1)
         kernel = kernel.fitted_on(data, self._workers)
-        self._features, self.exact_ = feature_map(kernel.fitted_, data, size, self._workers)
+        self._features, self.exact_, table = feature_map(kernel.fitted_, data, size, self._workers)
         self.n_components_ = self._n_features_out = self._features.size
         self.kernel_, self._kernel, self._form = kernel, kernel.fitted_, kernel.input_form_
-        return self
+        return table
 
     def transform(self, X: Any) -> Array:
         data, workers = self._packed(X), self._workers
-        table = features_of(self._features, data, workers, self._kernel.dtype)
+        table = self._table(data)
         if self.exact_ and not self._kernel.has_complete_features:
             diagonal = self._kernel.diagonal(data, workers.quiet)
             short = np.flatnonzero(np.einsum("ij,ij->i", table, table) < diagonal * (1 - 1e-4))
@@ -73,21 +86,41 @@ class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
                 )
         return table
 
+    def _table(self, data: Sequences) -> Array:
+        return features_of(self._features, data, self._workers, self._kernel.dtype)
+
 
 def feature_map(
     kernel: FittedKernel, data: Sequences, size: int | None, workers: Workers
-) -> tuple[FeatureMap, bool]:
-    """At most `size` features for this training data, and whether they are exact."""
+) -> tuple[FeatureMap, bool, Array | None]:
+    """At most `size` features for this training data, and whether they are exact.
+
+    If every sequence is a landmark, their features cost no more kernel values, and come third.
+    """
     exact = kernel.features(data)
     if exact is not None and exact.size <= (size or exact.size):
-        return exact, True
-    landmarks = data.take(sample(len(data), size or len(data)))
-    what = f"Nyström's method on {len(landmarks):,} sequences"
-    require_memory(len(landmarks) ** 2 * 8 * 5, what, "Ask for fewer with n_components")
-    spectrum, axes = np.linalg.eigh(kernel.matrix(landmarks, None, workers).astype(np.float64))
+        return exact, True, None
+    rows = canonical_order(data)[sample(len(data), size or len(data))]
+    landmarks = data.take(rows)
+    require_memory(
+        8 * len(rows) ** 2 * (1 + linalg.EIGH_MATRICES),
+        f"Nyström's method on {len(rows):,} sequences",
+        "Ask for fewer with n_components",
+    )
+    gram = kernel.matrix(landmarks, None, workers).astype(np.float64, copy=False)
+    # A landmark far larger than the rest would leave theirs among its own rounding errors.
+    ceiling = _LARGE * positive_median(gram.diagonal())
+    scales = np.sqrt(np.maximum(gram.diagonal() / ceiling, 1))[:, None]
+    gram /= scales
+    gram /= scales.T
+    spectrum, axes = linalg.eigh(gram)
+    del gram
     kept = np.flatnonzero(spectrum > 4 * np.finfo(kernel.dtype).eps * abs(spectrum).max())[::-1]
-    projection = axes[:, kept] / np.sqrt(spectrum[kept]) if len(kept) else axes[:, :1] * 0
-    return NystromFeatures(kernel, landmarks, projection), False
+    axes, roots = (axes[:, kept], np.sqrt(spectrum[kept])) if len(kept) else (axes[:, :1] * 0, 1)
+    table = None
+    if len(rows) == len(data):
+        table = (axes * roots * scales)[np.argsort(rows)].astype(kernel.dtype, copy=False)
+    return NystromFeatures(kernel, landmarks, axes / roots / scales), False, table
 
 
 @immutable

@@ -112,7 +112,7 @@ def _one_kernel_model(
     fitted, data, width = kernel.fitted_, samples.data, problem.targets.shape[1]
     kernel, features = kernel.showing(fitted, kernel.input_form_, data), None
     if size is not None:
-        features, exact = feature_map(fitted, data, size, workers)
+        features, exact, _ = feature_map(fitted, data, size, workers)
         name += "" if exact else " by Nyström's approximation"
     elif len(data) >= _LEAST_PRIMAL and (features := fitted.features(data)):
         cheaper = features.size < len(data)

@@ -149,11 +149,15 @@ def feature_seconds(
     """A rough time for the route through features. The constants were fitted to timings."""
     length, ragged = max(a.longest, b.longest), a.ragged or b.ragged or a.longest != b.longest
     rank = min(length, 5.5 * math.sqrt(length) * math.sqrt(0.3 / max(weights.c_hv, 1e-9)))
-    rank *= (2 if ragged else 1.35) if weights.invariant else 1
-    size, count = rank * step_size, len(a) + len(b) * (b is not a)
     multiply_add = 2e-11
-    set_up = 1e-3 + 25 * length**2 * rank * multiply_add
-    transform = length * step_size * (2e-9 + (rank + step_size) * multiply_add) + 3e-9 * size
+    if length > LONGEST:  # see long_features
+        ways = 1 + weights.invariant
+        rank, set_up, per_step = ways * (500 + 1.3 * rank), 2e-6 * length, ways * 300.0
+    else:
+        per_step = rank = rank * ((2 if ragged else 1.35) if weights.invariant else 1)
+        set_up = 1e-3 + 25 * length**2 * rank * multiply_add
+    size, count = rank * step_size, len(a) + len(b) * (b is not a)
+    transform = length * step_size * (2e-9 + (per_step + step_size) * multiply_add) + 3e-9 * size
     repeats = max(1, count * size * 8 / device.feature_budget)  # when features do not all fit
     pairs = len(a) * len(b) / (2 if b is a else 1)
     products = pairs * size * multiply_add / (1 if device is CPU else _GPU_PRODUCTS)

@@ -26,6 +26,7 @@ from pathkern.kernels.path.features import (
     feature_seconds,
     path_basis,
 )
+from pathkern.kernels.path.long_features import LongPathFeatures, is_worth_thinning
 from pathkern.kernels.path.weights import PathWeights
 from pathkern.kernels.sequence import SequenceKernel
 from pathkern.kernels.step import FittedStepKernel
@@ -181,7 +182,11 @@ class FittedPath(FittedKernel):
         sweepers = self._sweepers(a, b)
         if self.method != "direct" and (features := self._features_if_better(sweepers[0], workers)):
             in_float64 = features.size
-            if isinstance(features.steps, GaussianFeatures) and self.weights.growth == 1:
+            if (
+                isinstance(features, PathFeatures)
+                and isinstance(features.steps, GaussianFeatures)
+                and self.weights.growth == 1
+            ):
                 shortest = min(a.lengths.min(), b.lengths.min())
                 features, in_float64 = features.trimmed(features.steps.peaks, shortest)
             if self.dtype == np.float32 and self.normalize:
@@ -200,7 +205,7 @@ class FittedPath(FittedKernel):
         return path_sums.normalized(sums, sums, sums) if self.normalize else sums
 
     def features(self, data: Sequences) -> FeatureMap | None:
-        if (steps := self._step_features(data, meets_new_steps=True)) is None:
+        if data.longest > LONGEST or (steps := self._step_features(data, True)) is None:
             return None
         features = self._path_features(data, steps, "against_any")
         return NormalizedPathFeatures(features, self) if self.normalize else features
@@ -216,7 +221,7 @@ class FittedPath(FittedKernel):
         bounded = self.ground.in_unit_interval
         return path_sums.sweepers(self.weights, steps, a, b, self.dtype, bounded, self.normalize)
 
-    def _features_if_better(self, sweeper: Sweeper, workers: Workers) -> PathFeatures | None:
+    def _features_if_better(self, sweeper: Sweeper, workers: Workers) -> FeatureMap | None:
         a, b, device = sweeper.a, sweeper.b, workers.device
         budget = direct_seconds(sweeper, device) if self.method == "auto" else np.inf
         if feature_seconds(self.weights, a, b, 1, device) > budget:
@@ -225,10 +230,14 @@ class FittedPath(FittedKernel):
         steps = self._step_features(data, meets_new_steps=False)
         if steps is None or feature_seconds(self.weights, a, b, steps.size, device) > budget:
             return None
-        return self._path_features(data, steps, "among")
+        if data.longest <= LONGEST:
+            return self._path_features(data, steps, "among")
+        if self.ground.in_unit_interval and is_worth_thinning(self.weights):
+            return LongPathFeatures(self.weights, data.longest, steps)
+        return None
 
     def _step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
-        if data.longest > LONGEST or (self.weights.growth > 1 and not self.normalize):
+        if self.weights.growth > 1 and not self.normalize:
             return None
         return self.ground.step_features(data.steps(), meets_new_steps)
 
