@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 CYTHON := $(wildcard pathkern/_core/*.pxi pathkern/_core/*/*.pxi)
 CORE := setup.py $(CYTHON) pathkern/_core/simd.h
+TORCH := .venv/torch
 CHECKED := build/checked/lib
 
-.PHONY: demo test test-cuda lint sanitize benchmark packages api clean
+.PHONY: demo test test-torch test-cuda lint sanitize benchmark packages api clean
 
 demo: .venv/with-tslearn .venv/built
 	$(BIN)/python examples/demo.py
 
 test: lint .venv/built
 	$(BIN)/python -m pytest -q
+
+test-torch: .venv/with-dev $(TORCH)/installed .venv/built
+	PYTHONPATH="$(CURDIR)/$(TORCH)" $(BIN)/python -m pytest -q tests/test_torch.py pathkern/torch.py
 
 test-cuda: .venv/with-dev .venv/with-cuda .venv/built
 	$(BIN)/python -m pytest -q --cuda -k cuda
@@ -54,6 +58,11 @@ $(BIN)/python:
 	$(BIN)/pip install -q --upgrade "setuptools>=77" wheel "Cython>=3.1"
 	$(BIN)/pip install -q --no-build-isolation -e .
 	touch $@ .venv/built
+
+# PyTorch has a folder of its own, because tslearn would import it in every other test and benchmark.
+$(TORCH)/installed: | $(BIN)/python
+	$(BIN)/pip install -q --upgrade --target $(TORCH) torch==2.13.0
+	touch $@
 
 # The requirements of one extra. Asking pip for ".[extra]" would compile the package again.
 .PRECIOUS: .venv/with-%

@@ -1,3 +1,4 @@
+from . import barycenters as barycenters
 from . import datasets as datasets
 from . import distributed as distributed
 from . import estimators as estimators
@@ -5,6 +6,8 @@ from . import kernels as kernels
 from . import metrics as metrics
 from . import plot as plot
 from . import preprocessing as preprocessing
+from . import search as search
+from . import torch as torch
 from ._sweep.backend import get_backend as get_backend
 from .datasets import read_dataset as read_dataset
 from .estimators import KernelClassifier as KernelClassifier
@@ -14,6 +17,9 @@ from .estimators import KernelRegressor as KernelRegressor
 from .estimators import KernelSVC as KernelSVC
 from .estimators import KernelSVR as KernelSVR
 from .estimators import NeighborsClassifier as NeighborsClassifier
+from .estimators import NeighborsRegressor as NeighborsRegressor
+from .estimators import NeighborsSearch as NeighborsSearch
+from .estimators import TimeSeriesKMeans as TimeSeriesKMeans
 from .kernels import DeltaKernel as DeltaKernel
 from .kernels import DTWKernel as DTWKernel
 from .kernels import GaussianKernel as GaussianKernel
@@ -41,5 +47,6 @@ from .kernels import get_kernel as get_kernel
 from .kernels import list_kernels as list_kernels
 from .kernels import register_kernel as register_kernel
 from .kernels import vector_chebyshev_polynomials as vector_chebyshev_polynomials
+from .search import find_pattern as find_pattern
 
 __version__: str

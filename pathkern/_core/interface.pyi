@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from pathkern._data.types import Array, Indices
+from pathkern._data.types import Array, Check, Indices
 from pathkern._sweep.specs import Band, Callbacks, Ground, Rule
 
 class Core(Protocol):
@@ -61,6 +61,59 @@ class Core(Protocol):
         first: int,
         row_above: Array,
     ) -> tuple[float, list[tuple[int, int]], int]: ...
+    def band_spans(self, spec: Band, m: int, n: int) -> Indices: ...
+    def flow_pairs(
+        self,
+        rule: Rule,
+        ground: Ground,
+        band: Band,
+        x: Array,
+        y: Array,
+        spans: Indices,
+        dx: Array | None,
+        dy: Array | None,
+        entropies: Array | None,
+        check: Check,
+    ) -> Array: ...
+    def trace_pairs(
+        self,
+        rule: Rule,
+        ground: Ground,
+        band: Band,
+        x: Array,
+        y: Array,
+        spans: Indices,
+        cells: Indices,
+        starts: Indices,
+        check: Check,
+    ) -> Array: ...
+    def sum_along_paths(
+        self,
+        cells: Indices,
+        starts: Indices,
+        stops: Indices,
+        spans: Indices,
+        weights: Array,
+        y: Array,
+        sums: Array,
+        counts: Array,
+    ) -> None: ...
+    def accumulate_table(self, rule: Rule, table: Array) -> None: ...
+    def window_moments(
+        self, steps: Array, length: int, rounding: float, means: Array, scales: Array
+    ) -> None: ...
+    def bound_windows(
+        self,
+        steps: Array,
+        means: Array,
+        scales: Array,
+        count: int,
+        pattern: Array,
+        low: Array,
+        high: Array,
+        radius: int,
+        cutoff: float,
+    ) -> Array: ...
     def envelope_bounds(
         self,
         x: Array,

@@ -2,8 +2,9 @@
 
 from pathkern.estimators.features import KernelFeatures
 from pathkern.estimators.kmeans import KernelKMeans
-from pathkern.estimators.neighbors import NeighborsClassifier
+from pathkern.estimators.neighbors import NeighborsClassifier, NeighborsRegressor, NeighborsSearch
 from pathkern.estimators.ridge import KernelClassifier, KernelRegressor
+from pathkern.estimators.series_kmeans import TimeSeriesKMeans
 from pathkern.estimators.svm import KernelSVC, KernelSVR
 
 __all__ = [
@@ -14,4 +15,7 @@ __all__ = [
     "KernelSVC",
     "KernelSVR",
     "NeighborsClassifier",
+    "NeighborsRegressor",
+    "NeighborsSearch",
+    "TimeSeriesKMeans",
 ]

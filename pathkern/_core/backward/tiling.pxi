@@ -1,0 +1,385 @@
+# Tables cut into tiles, for the sweeps that go forward and then come back.
+#
+# Coming back needs what the forward sweep computed, and a whole table may not fit in memory. So
+# the forward sweep keeps only each tile's last row and column. On the way back, a tile is
+# recomputed from its neighbours' edges, and only if an alignment enters it.
+#
+# Each lane holds one tile. Tiles at the same distance from their pair's last tile form a wave,
+# and do not depend on each other. So short pairs, of one tile each, fill the lanes side by side,
+# and one long pair fills them with the tiles of an antidiagonal.
+
+cdef enum:
+    NO_TILE = -1
+    WHOLE_PAIR_BYTES = 1 << 22  # a record beyond the caches costs more than recomputing does
+    EDGE_BYTES = 1 << 28        # tiles grow so that their edges stay within this
+    SMALLEST_SIDE = 16          # below it, loading a tile takes longer than sweeping it
+    LARGEST_SIDE = 1024
+    VECTORS_PER_POLL = 1 << 20  # milliseconds of work
+
+
+cdef struct Tile:
+    index pair
+    index row, column  # of its first cell
+    index height, width
+    index above, before, corner  # the neighbouring tiles, or NO_TILE
+    index inflow  # -1 until the way back enters the tile; then for that sweep's own use
+    bint last     # whether it ends its pair's table
+    bint masked   # whether the band leaves out any of its cells
+
+
+cdef cppclass Tiling:
+    Ground ground
+    Band band
+    const Pair* pairs
+    PyObject* check
+    uint64_t caller_mode
+    index work
+
+    index height, width  # of every tile but those on the last row or column
+    vector[Tile] tiles
+    vector[vector[index]] waves  # wave 0 holds the last tile of each pair
+    vector[real] edges  # for each tile, its last row and then its last column
+
+    # The tiles in the lanes. Rows and columns count from each tile's first cell.
+    index held[LANES]
+    index count, rows, columns
+    index first_end  # the least height of a tile that is `last`; more than `rows` if none is
+    bint masked
+    vector[Vec] xs  # strip after strip, as `grounds.pxi` lays out rows
+    vector[Vec] ys
+    vector[Vec] limits     # if `masked`, the first and last column of each row
+    vector[Reach] reaches  # of each strip
+    vector[Vec] border     # the corner, the row above, and the column before
+    vector[Vec] record     # what the way back reads
+
+
+cdef inline index rounded_up(index size, index unit) noexcept nogil:
+    return (size + unit - 1) // unit * unit
+
+
+cdef inline index even_share(index length, index most) noexcept nogil:
+    """The size, a multiple of ROWS, that cuts `length` into the fewest parts of about `most`."""
+    cdef index parts = (length + most - 1) // most
+    return rounded_up((length + parts - 1) // parts, ROWS)
+
+
+cdef inline Vec* scratch(vector[Vec]* vectors, index size) except NULL nogil:
+    """Room for `size` vectors. Zeroing it, as `resize` would, can take as long as a sweep."""
+    vectors.reserve(size)
+    return vectors.data()
+
+
+cdef void choose_tile_size(
+    Tiling* tiling, index first, index count, index side, index parts, double recorded
+) noexcept nogil:
+    """`side` suits the rule. It has `parts` numbers in a cell, and records `recorded` of them."""
+    cdef index k, m = 0, n = 0, across = 0, width
+    cdef double cells = 0
+    cdef const Pair* pair
+    for k in range(first, first + count):
+        pair = tiling.pairs + k
+        width = band_width(&tiling.band, pair.m, pair.n)
+        m, n, across = max(m, pair.m), max(n, pair.n), across + min(pair.m, width)
+        cells += <double> pair.m * width
+    if <double> m * n * recorded * sizeof(Vec) <= WHOLE_PAIR_BYTES and 3 * count >= LANES:
+        side = max(m, n)
+    else:
+        side = max(<index> SMALLEST_SIDE, min(side, across // LANES))  # enough tiles in a wave
+        side = max(side, <index> (2 * cells * parts * sizeof(real) / EDGE_BYTES))
+        side = min(side, <index> LARGEST_SIDE)
+    tiling.height, tiling.width = even_share(m, side), even_share(n, side)
+
+
+cdef inline index tile_at(index first_tile, Span tiled, index column) noexcept nogil:
+    """In a row of tiles that covers the tile columns `tiled`."""
+    return first_tile + column - tiled.start if tiled.start <= column < tiled.stop else NO_TILE
+
+
+cdef int cut_pair(Tiling* tiling, index k) except -1 nogil:
+    """Add the tiles of pair k that the band touches."""
+    cdef index m = tiling.pairs[k].m, n = tiling.pairs[k].n
+    cdef index down = (m - 1) // tiling.height, across = (n - 1) // tiling.width
+    cdef index a, b, first = 0, first_above = 0
+    cdef Span top, bottom, tiled, tiled_above = Span(0, 0)
+    cdef Tile tile
+    if tiling.waves.size() <= <size_t> (down + across):
+        tiling.waves.resize(down + across + 1)
+    tile.pair, tile.inflow = k, -1
+    for a in range(down + 1):
+        tile.row = a * tiling.height
+        tile.height = min(tiling.height, m - tile.row)
+        # A band's rows only ever move to the right.
+        top = band_row(&tiling.band, m, n, tile.row)
+        bottom = band_row(&tiling.band, m, n, tile.row + tile.height - 1)
+        tiled = Span(top.start // tiling.width, (bottom.stop - 1) // tiling.width + 1)
+        if tiling.band.whole_rows:
+            tiled = Span(0, across + 1)
+        first = tiling.tiles.size()
+        for b in range(tiled.start, tiled.stop):
+            tile.column = b * tiling.width
+            tile.width = min(tiling.width, n - tile.column)
+            tile.above = tile_at(first_above, tiled_above, b)
+            tile.corner = tile_at(first_above, tiled_above, b - 1)
+            tile.before = tile_at(first, tiled, b - 1)
+            tile.last = a == down and b == across
+            tile.masked = bottom.start > tile.column or top.stop < tile.column + tile.width
+            tiling.waves[down - a + across - b].push_back(tiling.tiles.size())
+            tiling.tiles.push_back(tile)
+        first_above, tiled_above = first, tiled
+    return 0
+
+
+cdef index cut_group(
+    Tiling* tiling, index first, index total, index side, index parts, double recorded
+) except -1 nogil:
+    """Tile as many pairs from `first` as are best swept together, and return their number."""
+    cdef index k, count = 0
+    cdef double cells = 0
+    cdef const Pair* pair
+    # Once there are this many cells, the pairs so far fill the lanes on their own.
+    while first + count < total and count < LANES and cells < 16.0 * (LANES * side) ** 2:
+        pair = tiling.pairs + first + count
+        cells += <double> pair.m * band_width(&tiling.band, pair.m, pair.n)
+        count += 1
+    choose_tile_size(tiling, first, count, side, parts, recorded)
+    tiling.tiles.clear()
+    tiling.waves.clear()
+    for k in range(first, first + count):
+        cut_pair(tiling, k)
+    tiling.edges.reserve(tiling.tiles.size() * (tiling.height + tiling.width) * parts)
+    return count
+
+
+cdef inline Tile* held_tile(Tiling* tiling, index lane) noexcept nogil:
+    return &tiling.tiles[tiling.held[lane]]
+
+
+cdef int take_tiles(Tiling* tiling, index wave, index* taken, bint entered) except -1 nogil:
+    """Load the wave's next tiles, or only those `entered`. Returns whether there were any."""
+    cdef index lane, k
+    tiling.count = 0
+    while taken[0] < <index> tiling.waves[wave].size() and tiling.count < LANES:
+        k = tiling.waves[wave][taken[0]]
+        taken[0] += 1
+        if not entered or tiling.tiles[k].last or tiling.tiles[k].inflow >= 0:
+            tiling.held[tiling.count] = k
+            tiling.count += 1
+    if tiling.count == 0:
+        return False
+    tiling.rows = tiling.columns = tiling.masked = 0
+    for lane in range(LANES):
+        tiling.held[lane] = tiling.held[min(lane, tiling.count - 1)]  # idle lanes repeat a tile
+        tiling.rows = max(tiling.rows, rounded_up(held_tile(tiling, lane).height, ROWS))
+        tiling.columns = max(tiling.columns, held_tile(tiling, lane).width)
+        tiling.masked |= held_tile(tiling, lane).masked
+    tiling.first_end = tiling.rows + 1
+    for lane in range(tiling.count if wave == 0 else 0):
+        tiling.first_end = min(tiling.first_end, held_tile(tiling, lane).height)
+    load_tile_steps(tiling)
+    load_tile_limits(tiling)
+    tiling.work += tiling.rows * tiling.columns * (1 + tiling.ground.width // 4)
+    if tiling.work >= VECTORS_PER_POLL:
+        poll_tiling(tiling)
+    return True
+
+
+cdef int poll_tiling(Tiling* tiling) except -1 with gil:
+    tiling.work = 0
+    set_float_mode(tiling.caller_mode)
+    PyErr_CheckSignals()
+    (<object> tiling.check)()
+    flush_denormals()
+    return 0
+
+
+cdef inline index row_offset(index i, index width) noexcept nogil:
+    """Where the first number of row i lies in `xs`. The others follow, ROWS apart."""
+    return i // ROWS * ROWS * width + i % ROWS
+
+
+cdef inline void transpose_steps(Tiling* tiling, index width, Vec* xs, Vec* ys) noexcept nogil:
+    cdef index lane, i, j, height, length
+    cdef const Tile* tile
+    cdef const real* x
+    cdef const real* y
+    for lane in range(LANES):  # past a tile's end, its last step repeats
+        tile = held_tile(tiling, lane)
+        height, length = tile.height, tile.width
+        x = tiling.pairs[tile.pair].x + tile.row * width
+        y = tiling.pairs[tile.pair].y + tile.column * width
+        for i in range(tiling.rows):
+            put_step(xs + row_offset(i, width), ROWS, lane, x + min(i, height - 1) * width, width)
+        for j in range(tiling.columns):
+            put_step(ys + j * width, 1, lane, y + min(j, length - 1) * width, width)
+
+
+cdef int load_tile_steps(Tiling* tiling) except -1 nogil:
+    cdef index width = tiling.ground.width
+    cdef Vec* xs = scratch(&tiling.xs, tiling.rows * width)
+    cdef Vec* ys = scratch(&tiling.ys, tiling.columns * width)
+    if width == 1:  # compiled apart, without the loop over channels
+        transpose_steps(tiling, 1, xs, ys)
+    else:
+        transpose_steps(tiling, width, xs, ys)
+    return 0
+
+
+cdef int load_tile_limits(Tiling* tiling) except -1 nogil:
+    cdef index lane, i
+    cdef Span span, whole = Span(0, tiling.columns)
+    cdef const Tile* tile
+    cdef const Pair* pair
+    cdef const Tile* before = NULL
+    cdef Vec* limits = scratch(&tiling.limits, 2 * tiling.rows)
+    cdef bint narrowed = tiling.masked and not tiling.band.whole_rows
+    cdef Reach reach = Reach(Span(0, 0 if narrowed else whole.stop), whole)
+    tiling.reaches.assign(tiling.rows // ROWS, reach)
+    for lane in range(LANES if tiling.masked else 0):
+        tile = held_tile(tiling, lane)
+        pair = tiling.pairs + tile.pair
+        if before != NULL and same_place(tiling, tile, before):
+            for i in range(2 * tiling.rows):
+                lanes_of(limits + i)[lane] = lanes_of(limits + i)[lane - 1]
+            continue
+        before = tile
+        for i in range(tiling.rows):
+            span = band_row(&tiling.band, pair.m, pair.n, tile.row + i)
+            span = overlap(Span(span.start - tile.column, span.stop - tile.column), whole)
+            if span.start >= span.stop:
+                span = Span(0, 0)
+            set_limits(
+                &tiling.reaches[i // ROWS], limits + i // ROWS * 2 * ROWS, lane, i % ROWS, span, 0
+            )
+    return 0
+
+
+cdef inline bint same_place(const Tiling* tiling, const Tile* a, const Tile* b) noexcept nogil:
+    """Whether the band cuts both tiles alike, as it does in a batch of equal lengths."""
+    return (
+        a.row == b.row and a.column == b.column
+        and tiling.pairs[a.pair].m == tiling.pairs[b.pair].m
+        and tiling.pairs[a.pair].n == tiling.pairs[b.pair].n
+    )
+
+
+cdef void tile_costs(Tiling* tiling, index i, index j, index count, Vec* costs) noexcept nogil:
+    """The costs of the strip from row i, for `count` columns from j; inf outside the band."""
+    cdef index k, width = tiling.ground.width
+    cdef const Vec* xs = tiling.xs.data() + i * width
+    cdef const Vec* ys = tiling.ys.data() + j * width
+    cdef const Vec* limits = tiling.limits.data() + 2 * i
+    cdef Span clear = tiling.reaches[i // ROWS].clear
+    compare_steps(&tiling.ground, xs, ys, count, costs)
+    if tiling.ground.formula == MISMATCH:  # LAPLACIAN, left unfinished, is the absolute cost
+        finish_steps(&tiling.ground, xs, ys, count, costs)
+    for k in range(0 if clear.start <= j and j + count <= clear.stop else count * ROWS):
+        costs[k] = in_band(limits + k % ROWS * 2, splat(j + k // ROWS), costs[k], splat(INFINITY))
+
+
+cdef inline real* edges_of(Tiling* tiling, index tile, index parts) noexcept nogil:
+    return tiling.edges.data() + tile * (tiling.height + tiling.width) * parts
+
+
+cdef inline void into_lane(
+    Vec* vectors, index lane, const real* numbers, index size
+) noexcept nogil:
+    put_step(vectors, 1, lane, numbers, size)
+
+
+cdef inline void out_of_lane(
+    const Vec* vectors, index lane, real* numbers, index size
+) noexcept nogil:
+    cdef index k
+    for k in range(size):
+        numbers[k] = lanes_of(vectors + k)[lane]
+
+
+cdef Vec* load_border(
+    Tiling* tiling, const Vec* nothing, const Vec* origin, index parts, bint free_start
+) except NULL nogil:
+    """The cell before the corner, then the row above and the column before, of `parts` vectors.
+
+    `origin` precedes a table's first cell or, with `free_start`, its whole first row.
+    """
+    cdef index lane, k, p, size = 1 + tiling.columns + tiling.rows
+    cdef Vec* corner = scratch(&tiling.border, size * parts)
+    cdef Vec* top = corner + parts
+    cdef Vec* side = top + tiling.columns * parts
+    cdef const Tile* tile
+    cdef const real* edge
+    for k in range(size):
+        for p in range(parts):
+            corner[k * parts + p] = nothing[p]
+    for lane in range(tiling.count):
+        tile = held_tile(tiling, lane)
+        for k in range(0 if tile.row else 1 + tile.width if free_start else tile.column == 0):
+            for p in range(parts):
+                lanes_of(corner + k * parts + p)[lane] = lanes_of(origin + p)[0]
+        if tile.corner != NO_TILE:
+            edge = edges_of(tiling, tile.corner, parts) + (tiling.width - 1) * parts
+            into_lane(corner, lane, edge, parts)
+        if tile.above != NO_TILE:
+            into_lane(top, lane, edges_of(tiling, tile.above, parts), tile.width * parts)
+        if tile.before != NO_TILE:
+            edge = edges_of(tiling, tile.before, parts) + tiling.width * parts
+            into_lane(side, lane, edge, tile.height * parts)
+    return corner
+
+
+cdef inline void fill_outside(
+    Vec* row, Span span, index n, const Vec* nothing, index parts
+) noexcept nogil:
+    cdef index j, p
+    for j in range(span.start):
+        for p in range(parts):
+            row[j * parts + p] = nothing[p]
+    for j in range(span.stop, n):
+        for p in range(parts):
+            row[j * parts + p] = nothing[p]
+
+
+cdef void save_edges(Tiling* tiling, index parts) noexcept nogil:
+    """Keep the border, which a sweep has moved to the last row and the last column."""
+    cdef const Vec* bottom = tiling.border.data() + parts
+    cdef const Vec* side = bottom + tiling.columns * parts
+    cdef const Tile* tile
+    cdef real* edge
+    cdef index lane
+    for lane in range(tiling.count):
+        tile, edge = held_tile(tiling, lane), edges_of(tiling, tiling.held[lane], parts)
+        out_of_lane(bottom, lane, edge, tile.width * parts)
+        out_of_lane(side, lane, edge + tiling.width * parts, tile.height * parts)
+
+
+cdef vector[Pair] read_pairs(
+    const real[:, ::1] x, const real[:, ::1] y, const int64_t[:, ::1] spans
+) except *:
+    """Each row of `spans` is a pair: its first step and length in x, then those in y."""
+    cdef index k
+    cdef vector[Pair] pairs = vector[Pair](spans.shape[0])
+    for k in range(spans.shape[0]):
+        pairs[k] = Pair(&x[spans[k, 0], 0], &y[spans[k, 2], 0], spans[k, 1], spans[k, 3])
+    return pairs
+
+
+cdef int start_tiling(
+    Tiling* tiling, ground, band, index width, const Pair* pairs, check
+) except -1:
+    """The caller restores `tiling.caller_mode` when it is done."""
+    tiling.ground, tiling.band = read_ground(ground, width), read_band(band)
+    tiling.pairs, tiling.check, tiling.work = pairs, <PyObject*> check, 0
+    tiling.caller_mode = flush_denormals()
+    return 0
+
+
+def band_spans(spec, index m, index n):
+    """The start and stop of the band's columns in each row."""
+    cdef Band band = read_band(spec)
+    spans = numpy.empty((m, 2), numpy.int64)
+    cdef int64_t[:, ::1] out = spans
+    cdef index i
+    cdef Span span
+    for i in range(m):
+        span = band_row(&band, m, n, i)
+        out[i, 0], out[i, 1] = span.start, span.stop
+    return spans
