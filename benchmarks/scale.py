@@ -1,9 +1,11 @@
 """Time and peak memory at large sizes. Each measurement runs in a process of its own.
 
-python benchmarks/scale.py [fit] [features] [disk] [dask] [path] [interrupt] [model]
+python benchmarks/scale.py [fit] [curves] [peaks] [features] [disk] [dask] [path] [interrupt]
+                           [stop] [model]
 """
 
 import os
+import pickle
 import resource
 import signal
 import sys
@@ -11,6 +13,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,17 +36,60 @@ def apart(function: Any, *arguments: Any) -> tuple[Any, ...]:
         return pool.submit(_with_peak, function, *arguments).result()
 
 
-def _fit(count: int) -> tuple[Any, ...]:
-    X, y = make_waveforms(count, noise=9, noise_unit=0.12, ragged=False, random_state=0)
-    test = make_waveforms(20_000, noise=9, noise_unit=0.12, ragged=False, random_state=1)
-    seconds, model = once(partial(pk.KernelClassifier().fit, X, y))
-    return seconds, f"{model.score(*test):.4f}"
+def _waveforms(count: int, seed: int, ragged: bool = False) -> tuple[Any, Any]:
+    return make_waveforms(count, noise=9, noise_unit=0.12, ragged=ragged, random_state=seed)
+
+
+def _channels(count: int, seed: int) -> tuple[Any, Any]:
+    """30 steps of 30 channels of noise, one of which is shifted for one class."""
+    X, y = np.random.default_rng(seed).normal(size=(count, 30, 30)), np.arange(count) % 2
+    X[:, :, 7] += 0.7 * y[:, None]
+    return X, y
+
+
+def _fit(make: Any, count: int, tests: int, n_jobs: int = 1) -> tuple[Any, ...]:
+    seconds, model = once(partial(pk.KernelClassifier(n_jobs=n_jobs).fit, *make(count, 0)))
+    return seconds, f"{model.score(*make(tests, 1)):.3f}", model.choices_[0]["solver"]
 
 
 def fit() -> None:
-    header("Default classifier, waveforms of length 100", "Seconds", "Accuracy", "Peak GB")
-    for count in (1000, 3200, 3201, 10_000, 100_000):
-        row(count, *apart(_fit, count))
+    header("Waveforms of length 100", "Threads", "Seconds", "Accuracy", "Solver", "Peak GB")
+    for count, n_jobs in ((1000, 1), (3200, 1), (10_000, 1), (10_000, 2), (100_000, 1)):
+        row(count, n_jobs, *apart(_fit, _waveforms, count, 10_000, n_jobs))
+
+
+def curves() -> None:
+    """More data must never cost accuracy, whichever solver it leads to."""
+    tasks = {
+        "One channel": _waveforms,
+        "Ragged": partial(_waveforms, ragged=True),
+        "30 channels": _channels,
+    }
+    header("Sequences", *tasks)
+    for count in (20, 100, 500, 2000, 3200, 3201, 5000, 10_000, 30_000):
+        row(count, *(apart(_fit, make, count, 4000)[1] for make in tasks.values()))
+
+
+def _peak(model: Any, count: int, targets: int) -> tuple[Any, ...]:
+    rng = np.random.default_rng(0)
+    X = walks(count, 10 if targets == 1 else 100)[:, :, 0]
+    y = X[:, 0] > 0 if targets == 1 else X @ rng.normal(size=(100, targets))
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    seconds, _ = once(partial(model.fit, X, y))
+    return seconds, len(pickle.dumps(model)) / 1e6, before
+
+
+def peaks() -> None:
+    header("Model", "Sequences", "Targets", "Seconds", "Model MB", "Fit GB", "In Gram matrices")
+    for model, count, targets in (
+        (pk.KernelRegressor(), 200, 4000),
+        (pk.KernelClassifier("gaussian"), 4000, 1),
+        (pk.KernelClassifier("dtw"), 4000, 1),
+        (pk.KernelSVC("gaussian"), 4000, 1),
+    ):
+        seconds, size, before, peak = apart(_peak, model, count, targets)
+        matrices = (peak - before) * 1e9 / (8 * count**2) if targets == 1 else ""
+        row(repr(model), count, targets, seconds, size, peak - before, matrices)
 
 
 def _features(count: int) -> tuple[Any, ...]:
@@ -126,6 +172,33 @@ def interrupt() -> None:
         row(name, max(delays))
 
 
+def _stop(model: Any, count: int, seconds: float) -> tuple[Any, ...]:
+    """A timer's signal is handled as late as Ctrl-C would be: this finds the longest wait."""
+    rng = np.random.default_rng(0)
+    X, y, heard = rng.normal(size=(count, 20)), rng.integers(2, size=count), [time.perf_counter()]
+
+    def listen(*_: Any) -> None:
+        heard.append(time.perf_counter())
+        if heard[-1] > heard[0] + seconds:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGALRM, listen)
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    with suppress(KeyboardInterrupt):
+        model.fit(X, y)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return (np.diff(heard).max(),)
+
+
+def stop() -> None:
+    header("Ctrl-C while fitting 6,000 noisy rows", "Seconds to stop, at worst")
+    ours = [getattr(pk, name)() for name in pk.estimators.__all__]
+    named = pk.KernelClassifier("gaussian"), pk.KernelClassifier("dtw"), pk.KernelSVC("gaussian")
+    for model in (*ours, *named, pk.KernelFeatures("gak")):
+        row(repr(model), apart(_stop, model, 6000, 10)[0])
+
+
 def model() -> None:
     """Fits seconds = pairs × (c + d × cells) on two small jobs, and tries it on others."""
     header("Kernel", "c, ns", "d, ns", "Job", "Predicted s", "Measured s")
@@ -144,6 +217,6 @@ def model() -> None:
 
 
 if __name__ == "__main__":
-    for section in (fit, features, disk, path, interrupt, model, dask):
+    for section in (fit, curves, peaks, features, disk, path, interrupt, stop, model, dask):
         if section.__name__ in sys.argv or len(sys.argv) == 1:
             section()

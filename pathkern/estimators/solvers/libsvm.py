@@ -19,6 +19,7 @@ from pathkern.estimators.solvers.linalg import interruptible
 _GRID = 10.0 ** np.arange(-1, 5)  # for a centred matrix with a mean diagonal of 1
 _FOLDS = 5
 _MOST_ITERATIONS = 10_000_000  # libsvm's own limit, which scikit-learn lifts
+_QUICK_WORK = 1e8  # iterations times samples that take under a second, so need no thread
 _CACHE_BYTES = 200 << 20
 
 
@@ -63,7 +64,7 @@ def _fit(svm: SVC | SVR, gram: Array, y: Array, weights: Array, C: float, iterat
             svm.fit(gram, y, sample_weight=weights)
 
     svm.C, svm.max_iter = C, iterations
-    interruptible(fit)
+    return fit() if iterations * len(y) <= _QUICK_WORK else interruptible(fit)
 
 
 class _Fold:
