@@ -230,3 +230,10 @@ def test_a_large_training_set_needs_no_gram_matrix(monkeypatch):
 def test_bad_targets(y, options, message):
     with pytest.raises(ValueError, match=message):
         pk.KernelClassifier().fit(RAGGED, y, **options)
+
+
+@pytest.mark.parametrize("name", ["gaussian", "laplacian", "modified_chebyshev", "gak", "path"])
+def test_a_kernel_that_is_psd_is_not_repaired(rng, monkeypatch, name):
+    monkeypatch.delattr(pk.estimators.base, "clipped_spectrum")
+    X = rng.normal(size=(20, 4))
+    assert pk.KernelSVC(name).fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.8

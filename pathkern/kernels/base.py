@@ -63,7 +63,8 @@ class Kernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         newest = next(c for c in cls.__mro__ if {"evaluate", "resolve"} & vars(c).keys())
         cls._evaluates = "resolve" not in vars(newest)
         declared = next(c for c in cls.__mro__ if "is_psd" in vars(c))
-        if cls._evaluates and declared.__module__.startswith("pathkern."):
+        is_older = cls.__mro__.index(declared) > cls.__mro__.index(newest)
+        if cls._evaluates and is_older and declared.__module__.startswith("pathkern."):
             # A new formula does not inherit the old one's proof.
             cls.is_psd = False  # type: ignore[assignment, method-assign]
 
