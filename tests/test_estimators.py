@@ -208,7 +208,7 @@ def test_ridge_on_windows_predicts_without_the_training_set(walks, monkeypatch):
 
 def test_a_large_training_set_needs_no_gram_matrix(monkeypatch):
     X, y = make_waveforms(2000, noise=3, length=30, random_state=0)
-    monkeypatch.setattr(memory, "spare_memory", lambda: 100_000_000)
+    monkeypatch.setattr(memory, "spare_memory", lambda: 80_000_000)
     model = pk.KernelClassifier("gak", n_components=50)
     assert model.fit(X, y).score(X, y) > 0.95
     assert model.choices_[0]["solver"] == "primal"

@@ -222,11 +222,12 @@ def test_more_targets_than_samples(rng):
 @pytest.mark.parametrize("groups", [None, np.arange(1600) % 2], ids=["none", "halves"])
 def test_the_stated_peak_of_the_dual_holds(rng, groups):
     X = rng.normal(size=(1600, 10))
+    problem = Problem(X[:, :2], np.ones(1600), groups, penalty=1.0)
     tracemalloc.start()
-    dual.solve_dual(X @ X.T, Problem(X[:, :2], np.ones(1600), groups, penalty=1.0))
+    dual.solve_dual(X @ X.T, problem)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 0.5 < peak / dual.peak_bytes(1600, 2) < 1
+    assert 0.6 < peak / dual.peak_bytes(problem) < 1
 
 
 def test_iteration_is_named_in_the_choices(monkeypatch):

@@ -115,7 +115,7 @@ def primal_model(
         return model
 
     if count <= size:
-        require_memory(dual.peak_bytes(count, width) + 8 * count * size, what, way_out)
+        require_memory(dual.peak_bytes(problem) + 8 * count * size, what, way_out)
         return table_model(name, features, data, problem, workers)
 
     require_memory(primal.peak_bytes(size, width), what, way_out)

@@ -119,7 +119,7 @@ def _one_kernel_model(
         if not (cheaper and fits_in_memory(primal.peak_bytes(features.size, width))):
             features = None
 
-    shown, peak = _in_order_of_x(kernel, samples), dual.peak_bytes(len(data), width)
+    shown, peak = _in_order_of_x(kernel, samples), dual.peak_bytes(problem)
     if features is not None:
         model = primal_model(name, features, data, problem, workers, exact=True)
     elif features := predictors.held_features(fitted, data, workers):

@@ -23,10 +23,12 @@ _STARTS = 1e-2, 10  # relative penalties; far from the spectrum the loss is flat
 _FLOAT32_CONDITION = 3e5  # the trace over the penalty, up to which float32 keeps about 3 digits
 
 
-def peak_bytes(samples: int, targets: int) -> int:
+def peak_bytes(problem: Problem) -> int:
     """The memory that `solve_dual` needs, with a float64 Gram matrix itself."""
-    matrices = 2 + linalg.EIGH_MATRICES if samples <= linalg.QUICK_EIGH else 4
-    return 8 * samples * (matrices * samples + 8 * targets)
+    samples, largest = len(problem), problem.groups_by_size[-1].shape[1]
+    matrices = 2 + linalg.EIGH_MATRICES if samples <= linalg.QUICK_EIGH else 2
+    for_a_group = largest * (samples + 2 * largest)
+    return 8 * (matrices * samples**2 + for_a_group + 8 * problem.targets.size + 2 * _BATCH_VALUES)
 
 
 def solve_dual(
