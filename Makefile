@@ -5,7 +5,7 @@ CORE := setup.py $(CYTHON) pathkern/_core/simd.h
 TORCH := .venv/torch
 CHECKED := build/checked/lib
 
-.PHONY: demo test test-torch test-cuda lint sanitize benchmark packages api clean
+.PHONY: demo test test-torch test-cuda lint sanitize benchmark packages docs clean
 
 demo: .venv/with-tslearn .venv/built
 	$(BIN)/python examples/demo.py
@@ -40,8 +40,8 @@ benchmark: .venv/with-peers .venv/built
 packages: .venv/with-dev
 	$(BIN)/python -m build
 
-api: .venv/with-dev .venv/built
-	$(BIN)/python docs/make_api.py
+docs: .venv/with-dev .venv/built
+	$(BIN)/sphinx-build -q -W --keep-going docs build/site
 
 clean:
 	rm -rf .venv build dist *.egg-info pathkern/_core/*.so

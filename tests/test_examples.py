@@ -40,7 +40,7 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.name != "api.md"], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_the_manuals_examples(page, monkeypatch):
     monkeypatch.setattr(registry, "_KERNELS", dict(registry._KERNELS))
     text = page.read_text().replace("```", "")
@@ -48,13 +48,6 @@ def test_the_manuals_examples(page, monkeypatch):
         doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
     )
     assert result.attempted and not result.failed
-
-
-def test_the_api_page_is_current():
-    assert (
-        runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
-        == (ROOT / "docs/api.md").read_text()
-    )
 
 
 def test_generators():
