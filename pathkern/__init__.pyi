@@ -29,6 +29,7 @@ from .kernels import InversionInvariant as InversionInvariant
 from .kernels import Kernel as Kernel
 from .kernels import LaplacianKernel as LaplacianKernel
 from .kernels import LinearKernel as LinearKernel
+from .kernels import LocalAlignmentKernel as LocalAlignmentKernel
 from .kernels import ModifiedChebyshevKernel as ModifiedChebyshevKernel
 from .kernels import PathKernel as PathKernel
 from .kernels import PolynomialKernel as PolynomialKernel

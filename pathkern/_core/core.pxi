@@ -9,7 +9,9 @@ from cpython.buffer cimport (
 )
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
-from libc.math cimport INFINITY, M_LN2, NAN, fabs, isfinite, isnan, log, sqrt
+from libc.math cimport (
+    INFINITY, M_LN2, NAN, exp, exp2, fabs, floor, isfinite, isnan, log, log1p, sqrt
+)
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset, strcmp
 from libcpp.vector cimport vector

@@ -69,6 +69,8 @@ RULES = {
     "gak": Traits(wide="wide_gak", cuda=CudaRule("Gak", 1, 44)),
     "wide_gak": Traits(cuda=CudaRule("WideGak", 2, 80)),
     "path": Traits(cuda=CudaRule("Path", 2, 52, always_masked=True)),
+    "local_alignment": Traits(wide="wide_local_alignment"),
+    "wide_local_alignment": Traits(),
 }
 
 
@@ -94,6 +96,12 @@ class Rule(NamedTuple):
     """Path: the weight matrix that all pairs share, above the core's `strip_rows` rows of zeros."""
     threshold: float = 0.0
     """LCSS: the largest cost at which two steps match."""
+    shift: float = 0.0
+    """Local alignment: a pair of symbols weighs exp(rate * ground - shift)."""
+    gap_open: float = 0.0
+    """Local alignment: the first step of a gap weighs exp(-gap_open)."""
+    gap_extend: float = 0.0
+    """Local alignment: each further step weighs exp(-gap_extend)."""
 
     @property
     def traits(self) -> Traits:

@@ -12,6 +12,7 @@ from .registry import register_kernel as register_kernel
 from .sequence import SequenceKernel as SequenceKernel
 from .shapes.window_path import WindowPathKernel as WindowPathKernel
 from .step import VectorKernel as VectorKernel
+from .symbols.local_alignment import LocalAlignmentKernel as LocalAlignmentKernel
 from .symbols.single import DeltaKernel as DeltaKernel
 from .symbols.single import SubstitutionKernel as SubstitutionKernel
 from .vectors.chebyshev import GeneralizedChebyshevKernel as GeneralizedChebyshevKernel

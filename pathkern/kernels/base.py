@@ -223,6 +223,8 @@ class Kernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         training = Training.on(data, workers)
         resolved = self.resolve(training)
         symbols = data.alphabet if self._knows_only_training_symbols else None
+        if symbols and resolved.ignores_case:
+            symbols = tuple(dict.fromkeys([*symbols, *(str(s).swapcase() for s in symbols)]))
         return self.hold(resolved, InputForm(self._members, training.layout, symbols), data)
 
     @property

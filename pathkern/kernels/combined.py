@@ -55,6 +55,10 @@ class _Combination(FittedKernel):
     def has_complete_features(self) -> bool:
         return all(part.has_complete_features for part in self.parts)
 
+    @property
+    def ignores_case(self) -> bool:
+        return all(part.ignores_case for part in self.parts)
+
     def _combined(self, values: list[Array]) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             return finite(self.combine(values).astype(self.dtype, copy=False))

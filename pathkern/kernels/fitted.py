@@ -41,6 +41,11 @@ class FittedKernel:
         """Whether the products of `features` are exact for any two inputs, whatever `data` was."""
         return False
 
+    @property
+    def ignores_case(self) -> bool:
+        """Whether it takes a letter and its capital for one symbol."""
+        return False
+
     def matrix(self, a: Sequences, b: Sequences | None, workers: Workers) -> Array:
         """a against b or, at half the cost, against itself."""
         return matrix_of(self.job, a, b, workers, self.dtype)

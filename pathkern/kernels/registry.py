@@ -27,6 +27,7 @@ _BUILT_IN = {
     "wavelet": "WaveletKernel",
     "linear": "LinearKernel",
     "polynomial": "PolynomialKernel",
+    "local_alignment": "LocalAlignmentKernel",
     "delta": "DeltaKernel",
     "substitution": "SubstitutionKernel",
 }

@@ -7,6 +7,7 @@ include "rules/frechet.pxi"
 include "rules/lcss.pxi"
 include "rules/gak.pxi"
 include "rules/path.pxi"
+include "rules/local_alignment.pxi"
 
 # The sweep is compiled once for each. A function names its rule by a pointer that is never read.
 ctypedef fused Cell:
@@ -17,6 +18,8 @@ ctypedef fused Cell:
     Gak
     WideGak
     Path
+    LocalAlignment
+    WideLocalAlignment
 
 
 cdef int run_named_rule(Sweep* sweep, spec, Work work) except -1:
@@ -35,6 +38,10 @@ cdef int run_named_rule(Sweep* sweep, spec, Work work) except -1:
         return run_rule(sweep, <WideGak*> NULL, spec, work)
     if name == "path":
         return run_rule(sweep, <Path*> NULL, spec, work)
+    if name == "local_alignment":
+        return run_rule(sweep, <LocalAlignment*> NULL, spec, work)
+    if name == "wide_local_alignment":
+        return run_rule(sweep, <WideLocalAlignment*> NULL, spec, work)
     raise ValueError(f"The compiled core has no cell rule named {name!r}")
 
 

@@ -20,6 +20,9 @@ cdef struct Constants:
     real damping     # path: the ground kernel is multiplied by 2 ** -(damping * (i + j))
     bint both_ways   # path: average the kernel with that of the reversed sequences
     real threshold   # LCSS: the largest cost at which two steps match
+    real shift       # local alignment: a pair of symbols weighs 2 ** (rate * ground - shift)
+    real gap_open, gap_extend      # local alignment: the weights of a gap's steps
+    real open_depth, extend_depth  # and, in the wide rule, their depths
 
 
 cdef struct Pair:
@@ -52,6 +55,15 @@ cdef struct Tap:
     index number  # which of the numbers in a column's cells
 
 
+cdef cppclass Profile:
+    # The local values of single symbols against the columns of a batch.
+    bint applies                # to the loaded batch
+    const real* columns[LANES]  # the sequences that it was filled for
+    uint64_t symbols            # a bit for each row that is filled
+    index width
+    vector[Vec] rows
+
+
 cdef cppclass Sweep:
     Ground ground
     Band band
@@ -63,6 +75,7 @@ cdef cppclass Sweep:
     index weights_m, weights_n
     # GAK on symbols: the few local kernels, if they were computed ahead. Otherwise empty.
     vector[Vec] local_kernels
+    Profile profile  # local alignment
 
     PyObject* callbacks  # a `pathkern._sweep.specs.Callbacks`, or None
     PyObject* held       # a list, which keeps the table from `table_rows` alive

@@ -1,11 +1,13 @@
 """Kernels on single symbols."""
 
 from collections.abc import Hashable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
 from pathkern._data.immutable import immutable
+from pathkern._data.parameters import flag
 from pathkern._data.sequences import Sequences, in_one_alphabet
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap
@@ -14,6 +16,8 @@ from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps
 from pathkern.kernels.fitted import FittedKernel
 from pathkern.kernels.step import FittedStepKernel, StepKernel
+from pathkern.kernels.symbols.molecules import residue_codes
+from pathkern.kernels.symbols.scores import molecule_scored, published_scores, similarities
 from pathkern.kernels.training import Training
 
 _MOST_ONE_HOT = 1024
@@ -61,39 +65,68 @@ class SubstitutionKernel(StepKernel):
     The matrix must be symmetric; `is_psd` tells whether it is positive semi-definite.
     A symbol outside the alphabet is an error, since the matrix says nothing about it.
 
+    With `log_odds`, the matrix holds alignment scores for residues in upper case, as those of
+    `named` do. The kernel is then exp(-2 d / mean d), for d = S(a, a) + S(b, b) - 2 S(a, b), which
+    is made PSD. Case is ignored, and a residue that the matrix lacks counts as its X or N.
+
     >>> SubstitutionKernel([[1, 0.5], [0.5, 1]], "AG").pair("A", "G")
     0.5
     """
 
     _members = "symbols"
+    log_odds = False  # for pickles from before it was a parameter
 
     def __init__(
         self,
         matrix: Any = None,
         alphabet: Any = None,
+        log_odds: bool = False,
         *,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
         self.matrix = matrix
         self.alphabet = alphabet
+        self.log_odds = log_odds
         self.n_jobs = n_jobs
         self.progress = progress
 
+    @classmethod
+    def named(cls, name: str, **options: Any) -> Self:
+        """The kernel of a published matrix, such as "BLOSUM62", "PAM250" or "NUC.4.4".
+
+        BLOSUM62 is built in, and the others come from Biopython: `pip install 'pathkern[bio]'`.
+
+        >>> blosum = SubstitutionKernel.named("BLOSUM62")
+        >>> blosum(["I"], ["I", "V", "d"]).round(2).tolist()
+        [[1.0, 0.73, 0.08]]
+        """
+        return cls(*published_scores(name), **{"log_odds": True, **options})
+
     @property
     def is_psd(self) -> bool:
-        return FittedSubstitution(*self._table()).is_psd
+        return self._kernel().is_psd
 
     def evaluate(self, x: Array, y: Array) -> Array:
-        kernel = FittedSubstitution(*self._table())
+        kernel = self._kernel()
         rows, columns = (kernel.codes(self.pack(z)).ravel().astype(np.int64) for z in (x, y))
         return kernel.table[np.ix_(rows, columns)]
 
     def resolve(self, training: Training) -> FittedKernel:
-        kernel = FittedSubstitution(*self._table())
+        kernel = self._kernel()
         if training.data is not None:
             kernel.codes(training.data)  # an unknown symbol is an error now, and not later
         return kernel
+
+    def scores(self) -> "FittedSubstitution":
+        """The matrix as it stands, for a kernel that adds scores up along an alignment."""
+        table, alphabet = self._table()
+        molecule = molecule_scored(alphabet) if flag("log_odds", self.log_odds) else None
+        return FittedSubstitution(table, alphabet, molecule)
+
+    def _kernel(self) -> "FittedSubstitution":
+        scores = self.scores()
+        return replace(scores, table=similarities(scores.table)) if self.log_odds else scores
 
     def _table(self) -> tuple[Array, tuple[Hashable, ...]]:
         if self.matrix is None or self.alphabet is None:
@@ -121,6 +154,12 @@ class SubstitutionKernel(StepKernel):
 class FittedSubstitution(FittedStepKernel):
     table: Array
     alphabet: tuple[Hashable, ...]
+    molecule: str | None = None
+    """If set, symbols are read as its residues."""
+
+    @property
+    def ignores_case(self) -> bool:
+        return self.molecule is not None
 
     @property
     def is_psd(self) -> bool:
@@ -129,14 +168,18 @@ class FittedSubstitution(FittedStepKernel):
 
     def codes(self, data: Sequences) -> Array:
         """Each step's row in the table."""
-        coded = data.as_symbols().recoded(self.alphabet)
-        for step in np.flatnonzero(coded.values >= len(self.alphabet))[:1]:
+        data = data.as_symbols()
+        if self.molecule is None:
+            codes = data.recoded(self.alphabet).values
+        else:
+            codes = residue_codes(data, self.molecule, self.alphabet)[:, None].astype(np.float64)
+        for step in np.flatnonzero((codes < 0) | (codes >= len(self.alphabet)))[:1]:
             i, position = data.locate(step)
             raise ValueError(
-                f"Sequence {i} has {coded[i][position]!r} at step {position}, which is not in the "
+                f"Sequence {i} has {data[i][position]!r} at step {position}, which is not in the "
                 "substitution matrix's alphabet"
             )
-        return coded.values
+        return codes
 
     def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         return Steps(Ground("table", table=self.table), self.codes(a), self.codes(b))
@@ -145,4 +188,20 @@ class FittedSubstitution(FittedStepKernel):
         if len(self.alphabet) > _MOST_ONE_HOT or not self.is_psd:
             return None
         spectrum, axes = np.linalg.eigh(self.table)
-        return SymbolFeatures(self.alphabet, axes * np.sqrt(spectrum.clip(0)))
+        rows = axes * np.sqrt(spectrum.clip(0))
+        return ResidueFeatures(self, rows) if self.molecule else SymbolFeatures(self.alphabet, rows)
+
+
+@immutable
+class ResidueFeatures:
+    """One row of features for each row of a matrix that reads residues."""
+
+    matrix: FittedSubstitution
+    rows: Array
+
+    @property
+    def size(self) -> int:
+        return self.rows.shape[1]
+
+    def __call__(self, data: Sequences) -> Array:
+        return self.rows[self.matrix.codes(data)[:, 0].astype(np.int64)]
