@@ -20,6 +20,7 @@ from .estimators import NeighborsClassifier as NeighborsClassifier
 from .estimators import NeighborsRegressor as NeighborsRegressor
 from .estimators import NeighborsSearch as NeighborsSearch
 from .estimators import TimeSeriesKMeans as TimeSeriesKMeans
+from .kernels import CompetingFilterKernel as CompetingFilterKernel
 from .kernels import DeltaKernel as DeltaKernel
 from .kernels import DTWKernel as DTWKernel
 from .kernels import GaussianKernel as GaussianKernel
@@ -32,12 +33,15 @@ from .kernels import LinearKernel as LinearKernel
 from .kernels import LocalAlignmentKernel as LocalAlignmentKernel
 from .kernels import ModifiedChebyshevKernel as ModifiedChebyshevKernel
 from .kernels import PathKernel as PathKernel
+from .kernels import PointwiseKernel as PointwiseKernel
 from .kernels import PolynomialKernel as PolynomialKernel
 from .kernels import ProductChebyshevKernel as ProductChebyshevKernel
 from .kernels import ProductKernel as ProductKernel
+from .kernels import QuantileKernel as QuantileKernel
 from .kernels import ScaledKernel as ScaledKernel
 from .kernels import SecondKindChebyshevKernel as SecondKindChebyshevKernel
 from .kernels import SequenceKernel as SequenceKernel
+from .kernels import ShapeletKernel as ShapeletKernel
 from .kernels import SubstitutionKernel as SubstitutionKernel
 from .kernels import SumKernel as SumKernel
 from .kernels import VectorKernel as VectorKernel

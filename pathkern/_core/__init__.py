@@ -8,7 +8,6 @@ precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
     chebyshev     the Chebyshev kernels among those
     matrix        a ground kernel on its own, between two tables
     pieces        piecewise polynomials, for the Gaussian's features
-    windows       the filters of the window path kernel
 
 `rules/` holds the recurrences, a file for each. `rules/rule.pxi` says how to write one.
 
@@ -23,6 +22,8 @@ precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
     clean_arrays  one pair of NumPy arrays, with no Python in between
     pruning       lower bounds and cutoffs, for the neighbour search
     warping_path  the way back through DTW's table
+
+`shapes/` computes the features of the kernels on local shapes, a file for each family.
 
 `interface.pyi` lists what Python can call.
 """

@@ -35,7 +35,7 @@ include "backward/flow.pxi"
 include "backward/paths.pxi"
 include "search.pxi"
 include "pieces.pxi"
-include "windows.pxi"
+include "shapes/all.pxi"
 
 lanes = LANES
 strip_rows = ROWS

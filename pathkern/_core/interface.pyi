@@ -10,6 +10,9 @@ class Core(Protocol):
     strip_rows: int
     pass_rows: int
     register_bytes: int
+    filter_taps: int
+    filter_levels: int
+    group_generators: int
 
     def sweep_pairs(
         self,
@@ -135,18 +138,37 @@ class Core(Protocol):
     def evaluate_pieces(
         self, values: Array, origin: float, spacing: float, table: Array, size: int
     ) -> Array: ...
-    def padded_signals(
-        self, steps: Array, starts: Indices, mix: Array, radius: int, margin: int, edges: Any
-    ) -> Array: ...
-    def window_features(
+    def BankReader(
         self,
         steps: Array,
         starts: Indices,
-        filters: Array,
         mixes: Array,
         shapes: Indices,
+        taps: int,
+        overhang: int,
+        hop: float,
+    ) -> Any: ...
+    def window_features(
+        self,
+        reader: Any,
+        filters: Array,
         thresholds: Array,
         basis: Array,
         scales: Array,
         out: Array,
+    ) -> None: ...
+    def shapelet_features(
+        self,
+        reader: Any,
+        shapelets: Array,
+        thresholds: Array,
+        centred: bool,
+        least_energy: float,
+        out: Array,
+    ) -> None: ...
+    def competing_features(
+        self, reader: Any, filters: Array, clearance: float, out: Array
+    ) -> None: ...
+    def quantile_features(
+        self, steps: Array, starts: Indices, intervals: Indices, parts: int, out: Array
     ) -> None: ...

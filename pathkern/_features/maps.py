@@ -128,7 +128,7 @@ def features_times(features: FeatureMap, data: Sequences, matrix: Array, workers
     out = np.empty((len(data), matrix.shape[1]))
 
     def keep(rows: slice, table: Array) -> None:
-        out[rows] = table @ matrix
+        out[rows] = table.astype(np.float64, copy=False) @ matrix
 
     _for_each_block(features, data, workers, keep)
     return out
@@ -139,7 +139,8 @@ def _for_each_block(
 ) -> None:
     """Hand `keep` the features, in blocks whose intermediate results stay in the cache."""
     size = (1 << 18) // max(features.size, 64 * data.longest)
-    parts = blocks(len(data), max(size, least_block(features)))
+    # Long sequences spread a fixed cost by themselves, and Ctrl-C waits for a thread's whole block.
+    parts = blocks(len(data), max(size, min(least_block(features), (1 << 16) // data.longest)))
     compute = features.on(workers.device) if hasattr(features, "on") else features
     workers.run(lambda rows, _: keep(rows, compute(data.take(rows))), parts)
 

@@ -10,6 +10,10 @@ from .registry import get_kernel as get_kernel
 from .registry import list_kernels as list_kernels
 from .registry import register_kernel as register_kernel
 from .sequence import SequenceKernel as SequenceKernel
+from .shapes.competing import CompetingFilterKernel as CompetingFilterKernel
+from .shapes.pointwise import PointwiseKernel as PointwiseKernel
+from .shapes.quantiles import QuantileKernel as QuantileKernel
+from .shapes.shapelets import ShapeletKernel as ShapeletKernel
 from .shapes.window_path import WindowPathKernel as WindowPathKernel
 from .step import VectorKernel as VectorKernel
 from .symbols.local_alignment import LocalAlignmentKernel as LocalAlignmentKernel

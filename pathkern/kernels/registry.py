@@ -16,6 +16,10 @@ from pathkern.kernels.base import Kernel
 _BUILT_IN = {
     "path": "PathKernel",
     "window_path": "WindowPathKernel",
+    "shapelet": "ShapeletKernel",
+    "competing_filter": "CompetingFilterKernel",
+    "quantile": "QuantileKernel",
+    "pointwise": "PointwiseKernel",
     "gak": "GlobalAlignmentKernel",
     "dtw": "DTWKernel",
     "product_chebyshev": "ProductChebyshevKernel",

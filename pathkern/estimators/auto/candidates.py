@@ -117,7 +117,7 @@ def compact_features(data: Sequences, size: int, workers: Workers) -> tuple[str,
 def _windows(name: str, kernel: WindowPathKernel, data: Sequences, workers: Workers) -> Source:
     """The weights' leading component is nearly flat; the others say where a shape occurs."""
     features, table = kernel.learn_features(data, data, workers)
-    pooled, placed = np.split(table, [features.thresholds.size], axis=1)
+    pooled, placed = np.split(table, [features.size // kernel.pooling().basis.shape[1]], axis=1)
     parts = {name: pooled, f"{name} by position": placed}
 
     def term(duals: dict[str, Array]) -> PrimalTerm:

@@ -2,50 +2,55 @@
 
 from typing import Any
 
-import numpy as np
-
-from pathkern._data.parameters import choice, flag, is_auto, number, precision, whole
+from pathkern._data.parameters import number
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import sample
 from pathkern._data.types import Array
-from pathkern._features.maps import features_of
-from pathkern._schedule.tiles import Workers
-from pathkern.kernels.base import Learnt
-from pathkern.kernels.fitted import FeatureProduct, FittedKernel
-from pathkern.kernels.path.features import path_basis
-from pathkern.kernels.path.weights import PathWeights
-from pathkern.kernels.sequence import FeatureKernel
-from pathkern.kernels.shapes.window_features import SAMPLED_SEQUENCES, VIEWS, WindowFeatures
-from pathkern.kernels.training import Training
+from pathkern.kernels.shapes.base import ScaledFeatures, SegmentedKernel
+from pathkern.kernels.shapes.signals import Signals
+from pathkern.kernels.shapes.window_features import WindowFeatures
 
 
-class WindowPathKernel(FeatureKernel):
-    """The inversion-invariant path kernel, over a linear ground on the shape around each step.
+class WindowPathKernel(SegmentedKernel):
+    """K(s, t) = Σ ω[i, j] <φ(segment i of s), φ(segment j of t)>, with the path weights ω.
 
     A step is described by indicators: whether a dilated 9-tap filter's response there passes a
-    threshold. Fitting sets the thresholds at quantiles of the responses, and scales each indicator
-    to the same variance. The indicators are averaged over equal segments of the sequence, and the
-    path weights join the segments. It is deterministic, and always needs fitting.
+    threshold. φ is their mean over a segment. Fitting sets the thresholds at quantiles of the
+    responses, and scales the indicators to vary alike. It is deterministic, and always needs
+    fitting.
 
     Parameters
     ----------
     c_hv, c_d : numbers of at least 0
-        The step weights between segments, as in `PathKernel`.
+        The step weights between segments, as in the inversion-invariant `PathKernel`.
     segments : 1 to 256
-        With 1, position does not count: flat weights.
+        Equal parts of each series. With 1, position does not count.
     banks : 1 to 4,096, or "auto"
         Sets of 288 indicators, each at one dilation and on one mix of the channels. "auto" is 12
-        for one channel and more for many.
-    view : "values", "shapes" or "differences"
-        What is filtered: the values, smoothed to suit the dilation; each series z-normalised; or
-        the changes from step to step.
+        for each of the first three channels.
+    view : "values", "shapes", "differences", "slopes", "bends", "envelope", "spectrum" or \
+"log_spectrum"
+        What is described: the values, smoothed to suit the dilation; each series z-normalised; the
+        changes from step to step; those changes smoothed; the changes of the changes; the
+        amplitude of the oscillation at each step; or the root or the logarithm of the amplitude at
+        each frequency.
     resample : bool
         First bring every sequence to the median training length.
     normalize : bool
         Divide by sqrt(K(s, s) K(t, t)).
-    """
+    weights : "path" or "flat"
+        Flat weights are all 1, so that position does not count.
+    scale : "between" or "within"
+        Scale each indicator by how much it varies between series, or between the segments of one
+        series. The second favours what stays the same along a repeating signal.
+    hop : a number of at least 0
+        Look at one window in each `hop` dilations, not at every step. On a smoothed view, 0.25
+        halves the time on long series, and loses next to nothing.
 
-    features_ = Learnt("feature_map")
+    >>> X = [[0, 1, 0, 1, 0, 1], [1, 0, 1, 0, 1], [0, 0, 0, 1, 1, 1]]
+    >>> gram = WindowPathKernel().fit_transform(X)
+    >>> bool(gram[0, 1] > gram[0, 2])
+    True
+    """
 
     def __init__(
         self,
@@ -57,6 +62,9 @@ class WindowPathKernel(FeatureKernel):
         resample: bool = False,
         normalize: bool = True,
         *,
+        weights: str = "path",
+        scale: str = "between",
+        hop: float = 0.0,
         dtype: Any = "float64",
         device: str = "cpu",
         n_jobs: int | None = None,
@@ -69,6 +77,9 @@ class WindowPathKernel(FeatureKernel):
         self.view = view
         self.resample = resample
         self.normalize = normalize
+        self.weights = weights
+        self.scale = scale
+        self.hop = hop
         self.dtype = dtype
         self.device = device
         self.n_jobs = n_jobs
@@ -78,29 +89,10 @@ class WindowPathKernel(FeatureKernel):
     def banks_(self) -> int:
         return len(self.features_.thresholds)
 
-    def resolve(self, training: Training) -> FittedKernel:
-        normalize, dtype = flag("normalize", self.normalize), precision(self.dtype)
-        data = training.data_for(self)
-        some = data.take(sample(len(data), SAMPLED_SEQUENCES))
-        features, _ = self.learn_features(data, some, training.workers)
-        return FeatureProduct(features, normalize, dtype.name)
+    def statistics(self, signals: Signals, examples: Sequences) -> WindowFeatures:
+        banks, segments = self.bank_count(examples, 12), len(self.pooling().basis)
+        return WindowFeatures.of(signals, examples, banks, segments, number("hop", self.hop, 0))
 
-    def learn_features(
-        self, data: Sequences, balanced_on: Sequences, workers: Workers
-    ) -> tuple[WindowFeatures, Array]:
-        """The feature map, and its table for `balanced_on`, which sets the features' scales."""
-        weights = PathWeights(number("c_hv", self.c_hv, 0), number("c_d", self.c_d, 0), True)
-        segments = whole("segments", self.segments, 1, 256)
-        basis = path_basis(weights, segments, False, "among").for_length(segments)
-        channels = len(data.alphabet) if data.alphabet else data.channels
-        auto = min(12 * channels, 36)
-        banks = auto if is_auto(self.banks) else whole("banks", self.banks, 1, 4096)
-        features = WindowFeatures.of(
-            data,
-            choice("view", self.view, VIEWS),
-            flag("resample", self.resample),
-            banks,
-            np.ascontiguousarray(basis),
-        )
-        table = features_of(features, balanced_on, workers.quiet)
-        return features.balanced(table), table
+    def scaled(self, statistics: Any, table: Array) -> ScaledFeatures:
+        features: WindowFeatures = statistics.scaled(table, self.pooling())
+        return features
