@@ -149,3 +149,14 @@ def test_iteration_on_constant_features_or_targets(rng, penalty):
         solution, _ = iterative.solve_iteratively(X.__getitem__, 3, problem)
         assert_allclose(solution.coefficients, 0, atol=1e-12)
         assert_allclose(solution.intercept, Y.mean(axis=0))
+
+
+def test_an_eigendecomposition_in_another_process(rng, monkeypatch):
+    monkeypatch.setattr(linalg, "_MOST_IN_PROCESS", 10)
+    axes = np.linalg.qr(rng.normal(size=(200, 200)))[0]
+    spectrum, found = linalg.eigh(np.asfortranarray(axes * np.arange(200) @ axes.T))
+    assert_allclose(spectrum, np.arange(200), atol=1e-10)
+    assert_allclose(abs(found.T @ axes), np.eye(200), atol=1e-10)
+    monkeypatch.setattr(linalg, "_EIGH_PROGRAM", "import sys; sys.stdin.buffer.read(); exit(3)")
+    with pytest.raises(np.linalg.LinAlgError, match="status 3"):
+        linalg.eigh(np.eye(20))

@@ -3,11 +3,14 @@
 Python sees a signal only between calls, and one call of LAPACK can take minutes.
 """
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
-from typing import TypeVar
+from subprocess import PIPE, Popen
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
@@ -20,8 +23,17 @@ T = TypeVar("T")
 ONE_THREAD = Workers()
 QUICK_EIGH = 1500
 """The order up to which an eigendecomposition takes under a second."""
-EIGH_MATRICES = 4
-"""What `eigh` needs beside its argument: LAPACK's copy, two of workspace, and the result."""
+EIGH_MATRICES = 5
+"""What `eigh` needs beside its argument: two copies, two of LAPACK's workspace, and the result."""
+_MOST_IN_PROCESS = 1800  # takes just over a second; starting Python takes a tenth of that
+_EIGH_PROGRAM = """
+import sys
+import numpy as np
+matrix = np.empty((int(sys.argv[1]),) * 2)
+sys.stdin.buffer.readinto(matrix.data)
+for result in np.linalg.eigh(matrix):
+    sys.stdout.buffer.write(np.ascontiguousarray(result).data)
+"""
 _PANEL = 192  # wide enough for BLAS to run near its peak
 _TILE = 1024  # a product of two such strips takes a fraction of a second
 
@@ -29,7 +41,8 @@ _TILE = 1024  # a product of two such strips takes a fraction of a second
 def interruptible(call: Callable[[], T]) -> T:
     """Run foreign code that releases the GIL on another thread, and wait where Ctrl-C reaches.
 
-    After an interruption the call runs on to its end, so it must write to nothing shared.
+    After an interruption the call runs on to its end, so it must write to nothing shared, and
+    must not use BLAS: see `eigh`.
     """
     result: Future[T] = Future()
 
@@ -47,10 +60,30 @@ def interruptible(call: Callable[[], T]) -> T:
 
 
 def eigh(matrix: Array) -> tuple[Array, Array]:
-    """The eigenvalues of a symmetric matrix in ascending order, and its eigenvectors."""
-    if len(matrix) <= QUICK_EIGH:
+    """The eigenvalues of a symmetric matrix in ascending order, and its eigenvectors.
+
+    A long one runs in a process of its own, which Ctrl-C ends. A thread would not do: OpenBLAS
+    hangs if the program exits while one is still inside it.
+    """
+    if len(matrix) <= _MOST_IN_PROCESS or getattr(sys, "frozen", False) or not sys.executable:
         return np.linalg.eigh(matrix)
-    return interruptible(lambda: np.linalg.eigh(matrix))
+    command = [sys.executable, "-P", "-c", _EIGH_PROGRAM, str(len(matrix))]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    spectrum, axes = np.empty(len(matrix)), np.empty(matrix.shape)
+    # In its own session, the child does not get the terminal's Ctrl-C and print a traceback.
+    with Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True) as child:
+        pipes: Any = child.stdin, child.stdout
+        try:
+            pipes[0].write(np.ascontiguousarray(matrix, np.float64).data)
+            pipes[0].close()
+            if any(pipes[1].readinto(out.data) < out.nbytes for out in (spectrum, axes)):
+                raise np.linalg.LinAlgError(
+                    f"The eigendecomposition of a {len(matrix):,} by {len(matrix):,} matrix ended "
+                    f"with status {child.wait()}; -9 means that memory ran out"
+                )
+        finally:
+            child.kill()
+    return spectrum, axes
 
 
 def product(left: Array, right: Array, workers: Workers = ONE_THREAD) -> Array:
