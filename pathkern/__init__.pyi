@@ -55,3 +55,6 @@ from .kernels import vector_chebyshev_polynomials as vector_chebyshev_polynomial
 from .search import find_pattern as find_pattern
 
 __version__: str
+from . import saving as saving
+from .saving import load_model as load_model
+from .saving import save_model as save_model

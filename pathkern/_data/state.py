@@ -14,6 +14,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any, SupportsIndex, TypeVar
 
+from pathkern._old_names import ADVICE
+
 FORMAT = 1
 
 T = TypeVar("T")
@@ -29,10 +31,7 @@ release_upgrade: ContextVar[Any] = ContextVar("release_upgrade", default=None)
 
 
 def storable(cls: type[T]) -> type[T]:
-    """Lets a model hold a dataclass or a named tuple. Its state is its fields.
-
-    A field with `metadata={"cache": True}` is left out, and comes back as its default.
-    """
+    """Lets a model hold a dataclass or a named tuple. Its state is its fields."""
     _register(cls)
     cls.__reduce_ex__ = _reduce_record  # type: ignore[method-assign]
     return cls
@@ -55,18 +54,11 @@ class Storable:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if vars(self).pop(_AWAITS_STATE, False):
-            vars(self).update(_defaults(name_of(type(self))) | state)
+            vars(self).update(default_parameters(type(self)) | state)
         elif upgrade := release_upgrade.get():
             upgrade(self, state)
         else:
-            raise ValueError(old_pickle_advice(f"This {type(self).__name__}"))
-
-
-def old_pickle_advice(what: str) -> str:
-    return (
-        f"{what} is from a pickle of pathkern 0.1.0. Open that with "
-        "pathkern.load_model(path, allow_pickle=True), and save it again"
-    )
+            raise ValueError(f"This {type(self).__name__} {ADVICE}")
 
 
 def restore(state_format: int, kind: str | type, fields: dict[str, Any] | None = None) -> Any:
@@ -74,11 +66,7 @@ def restore(state_format: int, kind: str | type, fields: dict[str, Any] | None =
 
     Pickles call this as `pathkern.saving.restore`, so that name and this signature must last.
     """
-    if state_format > FORMAT:
-        raise ValueError(
-            f"This model is in format {state_format}, and this pathkern reads up to {FORMAT}: "
-            "upgrade pathkern"
-        )
+    require_known_format(state_format)
     cls = class_named(kind) if isinstance(kind, str) else kind
     if fields is not None:
         return cls(**fields)
@@ -90,11 +78,18 @@ def restore(state_format: int, kind: str | type, fields: dict[str, Any] | None =
 restore.__module__ = "pathkern.saving"
 
 
+def require_known_format(state_format: int) -> None:
+    if state_format > FORMAT:
+        raise ValueError(
+            f"The model is in format {state_format}, from a newer pathkern, and this one reads up "
+            f"to format {FORMAT}: upgrade pathkern"
+        )
+
+
 def fields_of(record: Any) -> dict[str, Any]:
     if isinstance(record, tuple):
         return record._asdict()  # type: ignore[attr-defined]
-    stored = (field for field in dataclasses.fields(record) if not field.metadata.get("cache"))
-    return {field.name: getattr(record, field.name) for field in stored if field.init}
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
 def name_of(cls: type) -> str | None:
@@ -107,7 +102,7 @@ def class_named(name: str) -> type:
     modules = _own_modules("pathkern")
     while name not in _CLASSES:
         if next(modules, None) is None:
-            raise ValueError(f"pathkern has no stored class named {name!r}: upgrade pathkern")
+            raise ValueError(f"The model holds a {name!r}, unknown here: upgrade pathkern")
     return _CLASSES[name]
 
 
@@ -132,8 +127,12 @@ def _reduce_record(record: Any, protocol: SupportsIndex) -> tuple[Any, ...]:
     return restore, (FORMAT, name_of(type(record)) or type(record), fields_of(record))
 
 
+def default_parameters(cls: type) -> dict[str, Any]:
+    """Of the nearest of our classes, for a state that is older than some of its parameters."""
+    return _defaults_of(next(filter(None, map(name_of, cls.__mro__)), None))
+
+
 @cache
-def _defaults(name: str | None) -> dict[str, Any]:
-    """Of the parameters of one of our classes, for a state that is older than some of them."""
+def _defaults_of(name: str | None) -> dict[str, Any]:
     parameters = inspect.signature(_CLASSES[name]).parameters.values() if name else ()
     return {p.name: p.default for p in parameters if p.default is not p.empty}

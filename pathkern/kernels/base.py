@@ -18,6 +18,7 @@ from sklearn.exceptions import NotFittedError
 from pathkern._data.immutable import immutable
 from pathkern._data.layout import Layout
 from pathkern._data.sequences import Sequences, note_width
+from pathkern._data.state import Storable
 from pathkern._data.types import Array
 from pathkern._schedule.storage import fill_stored
 from pathkern._schedule.tiles import Workers
@@ -39,7 +40,7 @@ class RunSettings(NamedTuple):
         return RunSettings(n_jobs, progress or self.progress, device or self.device)
 
 
-class Kernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A scikit-learn transformer and a callable. Subclass `SequenceKernel` or `VectorKernel`.
 
     Every kernel takes `n_jobs`, with scikit-learn's meaning, and `progress`, for a progress bar.
@@ -261,6 +262,17 @@ class Kernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if self.__sklearn_is_fitted__():
             return self._form.conformed(a, "s", self), self._form.conformed(b, "t", self)
         return a, Layout.of(a).conformed(b, "t", "s")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_fitted_settings" in state:  # it names classes, so store only whether it still holds
+            state["_fitted_settings"] = _settings(self) == self._fitted_settings
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if state.get("_fitted_settings") is True:
+            self._fitted_settings = _settings(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_resolved" in vars(self)

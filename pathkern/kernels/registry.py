@@ -65,6 +65,12 @@ def _register_installed() -> None:
             register_kernel(entry.name, kernel)
 
 
+def outside_kernels() -> dict[str, type[Kernel]]:
+    """Those that users and other packages have registered, by name."""
+    _register_installed()
+    return dict(_KERNELS)
+
+
 def list_kernels() -> list[str]:
     """The registered names, sorted."""
     _register_installed()

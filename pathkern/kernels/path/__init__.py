@@ -5,3 +5,5 @@ weights   ω, the summed weight of all paths to each cell
 sums      the direct route: a sweep over the cells
 features  the quick route: ω = L Lᵀ gives explicit features
 """
+
+from pathkern._old_names import explain_missing_class as __getattr__  # noqa: F401

@@ -1,0 +1,1 @@
+"""Files that earlier versions wrote, and the scripts that made them."""
