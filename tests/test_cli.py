@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -15,6 +16,11 @@ def write(path, sequences, labels):
     rows = ("\t".join([label, *map(str, s)]) for s, label in zip(sequences, labels, strict=True))
     path.write_text("\n".join(rows))
     return str(path)
+
+
+def read_csv(path):
+    with open(path, newline="") as file:
+        return list(csv.reader(file))
 
 
 @pytest.fixture
@@ -45,10 +51,9 @@ def test_labels_stay_text_in_tables_and_files(tmp_path, capsys):
     train = write(tmp_path / "a.tsv", [X[k % 4] for k in range(16)], labels)
     assert main(["classify", train, train, "-o", str(tmp_path / "p.csv")]) == 0
     assert "\x1b" not in capsys.readouterr().out
-    lines = (tmp_path / "p.csv").read_text().splitlines()
-    assert [line.rsplit(",", 1)[0] for line in lines[:5]] == [
-        "sequence,predicted", "0,'=1+1", "1,-1", "2,a\x1b[2Jb", '3,"x,y"',
-    ]  # fmt: skip
+    header, *rows = read_csv(tmp_path / "p.csv")
+    assert header == ["id", "prediction", "-1", "'=1+1", "a\x1b[2Jb", "x,y"]
+    assert [row[1] for row in rows[:4]] == ["'=1+1", "-1", "a\x1b[2Jb", "x,y"]
 
 
 def test_gaps_need_one_option(tmp_path, result, capsys):
@@ -85,7 +90,7 @@ def test_compare_with_tslearn(files, result):
     ("arguments", "message"),
     [
         ("classify {0} missing.tsv", "missing.tsv"),
-        ("classify {0} {1} --kernel nope", "one of 'delta'"),
+        ("classify {0} {1} --kernel nope", "'delta', 'dtw'"),
         ("classify {0} {1} --sigma 2", "add --kernel"),
         ("classify {0} {1} --kernel gak --sigma -1", "sigma must be a positive number"),
         ("classify {0} {1} --kernel gak --order 2", "not 'order'"),

@@ -128,6 +128,11 @@ QUESTIONS = {
         long_frame(subject=SUBJECTS, trial=[0, 1, 2] * 4, label=Y),
         {"id_column": "trial,subject"},
     ),
+    "runs": (long_frame(kunde=range(N), label=Y).drop(columns="time"), {"id_column": "kunde"}),
+    "owner and class": (
+        long_frame(user=np.arange(N) // 2, activity=Y),
+        {"id_column": "user,activity", "label": "activity"},
+    ),
     "no times": (long_frame(id=IDS, label=Y).drop(columns="time"), {"id_column": "id"}),
     "wide property": (wide_frame(label=Y, age=NUMBERS), {"ignore": "age"}),
     "wide subject": (wide_frame(label=Y, subject=NUMBERS), {"group_column": "subject"}),
@@ -158,6 +163,22 @@ def test_classes_that_take_turns_are_not_times(save):
     assert read_collection(path).y.tolist() == list("012" * 4)
 
 
+def test_steps_in_alphabetical_order_are_asked_about(source):
+    frame = pd.DataFrame(X.reshape(N, -1)).add_prefix("t")
+    with pytest.raises(ValueError, match=r"'t19' comes before 't2'.*step_order='time'"):
+        read_collection(source(frame[sorted(frame)]))
+    assert_array_equal(read_dataset(source(frame[sorted(frame)]), step_order="time")[0], frame)
+
+
+def test_a_table_and_a_fasta_file_give_the_same_sequences(save):
+    spaced = ["ACGTACGTAC GTAC", "MKVLAAGIVG\nLLLAQW"]
+    fasta = read_collection(save(f">a\n{spaced[0]}\n>b\n{spaced[1]}\n", "a.fasta"))
+    table = read_collection(save(pd.DataFrame({"id": ["a", "b"], "sequence": spaced})))
+    assert fasta.X == table.X == ["ACGTACGTACGTAC", "MKVLAAGIVGLLLAQW"]
+    assert fasta.ids.tolist() == table.ids.tolist()
+    assert read_dataset(save("id,sequence\n1,the cafe\u0301\n"))[0] == ["the caf\xe9"]
+
+
 def test_a_doubted_column_can_be_kept(source):
     frame = long_frame(id=IDS, label=Y, dose=range(N), subject=SUBJECTS)
     found = read_collection(source(frame), keep="dose", ignore=["subject"])
@@ -181,10 +202,10 @@ def test_a_doubted_column_can_be_kept(source):
 )
 def test_times_that_may_have_wrapped_or_are_no_numbers(save, times):
     path = save("id,time,v\n" + "".join(f"a,{t},{v}\n" for t, v in zip(times, "5273", strict=True)))
-    with pytest.raises(ValueError, match=r"line 4.*order='file'.*order='time'"):
+    with pytest.raises(ValueError, match=r"line 4.*step_order='file'.*step_order='time'"):
         read_collection(path)
-    assert read_collection(path, order="file").X.tolist() == [[5, 2, 7, 3]]
-    assert read_collection(path, order="time").X.tolist() != [[5, 2, 7, 3]]
+    assert read_collection(path, step_order="file").X.tolist() == [[5, 2, 7, 3]]
+    assert read_collection(path, step_order="time").X.tolist() != [[5, 2, 7, 3]]
 
 
 def test_a_date_and_a_clock_together_are_the_time(save):
@@ -322,6 +343,7 @@ def test_names_survive_only_a_choice_of_sequences():
         long_frame(id=range(N)).set_index("id").drop(columns="time"),
         long_frame(id=IDS, age=range(N)).set_index(["id", "time"]),
         long_frame(id=IDS, label=[0, 1] * 6).set_index(["id", "time"]),
+        long_frame(who=range(N)).drop(columns="time"),
         wide_frame(record_id=ROW_IDS),
         wide_frame(age=NUMBERS),
         wide_frame().map(lambda x: str(x).replace(".", ",")),
@@ -333,6 +355,15 @@ def test_names_survive_only_a_choice_of_sequences():
 def test_other_frames_are_sent_to_read_collection(frame):
     with pytest.raises(ValueError, match="read_collection"):
         pk.PathKernel().fit(frame)
+
+
+def test_features_and_lagged_windows_are_plain_frames():
+    features = pd.DataFrame({"month": RNG.integers(1, 13, N), "heat": X[:, 0, 0]})
+    windows = np.lib.stride_tricks.sliding_window_view
+    for cells in (features, windows(np.arange(40) % 7, 5), windows(np.arange(40), 5)):
+        assert_array_equal(
+            metrics.cdist_dtw(pd.DataFrame(cells)), metrics.cdist_dtw(np.array(cells))
+        )
 
 
 def test_read_collection_takes_what_kernels_refuse():

@@ -128,7 +128,7 @@ def test_the_quick_route_of_dtw_reads_every_array_right():
 
 def test_aeons_layout_is_refused(rng):
     X = rng.normal(size=(4, 2, 30))
-    for form in (X, list(X), X.tolist(), [pd.DataFrame(s) for s in X]):
+    for form in (X, list(X), X.tolist(), [pd.DataFrame(s).add_prefix("t") for s in X]):
         with pytest.raises(ValueError, match=r"30 channels, but a length of only 2.*from_aeon"):
             metrics.cdist_dtw(form)
     assert_array_equal(metrics.cdist_dtw(from_aeon(X)), metrics.cdist_dtw(X.transpose(0, 2, 1)))

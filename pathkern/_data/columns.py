@@ -24,7 +24,7 @@ _WORDS: dict[Role, str] = {
     "label": "label class classe classlabel classval target category",
     "id": f"{_CASES} id name file filename uuid pid sid seqid sequenceid uniqueid",
     "group": _OWNERS,
-    "row": "index idx row rowid rownumber unnamed0 counter",
+    "row": "index idx row rowid rownumber counter",
     "time": f"{_CLOCKS} {_SPANS} timems",
     "symbols": "sequence seq",
 }
@@ -37,6 +37,7 @@ _CHANNEL_STEMS = frozenset({"c", "ch", "chan", "channel", "dim", "var", "sensor"
 ENOUGH_ROWS = 9
 # A pattern is sought in this many rows first, which spares most columns a look at the rest.
 HEAD_ROWS = 5000
+IN_RUNS = "keeps each of its values for one run of rows"
 CONTENTS = {"label": "labels", "time": "times", "row": "row numbers", "id": "ids", "group": "ids"}
 
 
@@ -51,11 +52,11 @@ def role_of(name: str) -> Role | None:
     >>> [role_of(name) for name in ("PatientID", "record_no", "Time (s)", "time_3", "valid")]
     ['group', 'id', 'time', None, None]
     """
+    if name[-1:].isdigit():  # one of a run of steps or channels, unless pandas made the name up
+        return "row" if name.startswith("Unnamed") and name[-2:] in (" 0", "_0") else None
     key = name_key(name)
     if role := _ROLES.get(key) or _ROLES.get(key.removesuffix("s") if len(key) > 3 else ""):
         return role
-    if key[-1:].isdigit():  # one of a run of steps or channels
-        return None
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if key.endswith("id") and key[:-2] in _ROLES:
         words = [key[:-2], "id"]
@@ -74,8 +75,15 @@ def is_cyclic(name: str) -> bool:
     return name_key(name).removesuffix("s") in _CYCLES.split()
 
 
+def is_span(name: str) -> bool:
+    """Whether a name is a unit of time, which may as well be one feature among others."""
+    return name_key(name).removesuffix("s") in _SPANS.split()
+
+
 def stem(name: str) -> str | None:
     """The letters of a numbered name, such as "t" of "T_12"; None if it has no number."""
+    if (start := name.rstrip("0123456789")).isalpha():  # most names, and much quicker
+        return None if start == name else start.lower()
     return re.sub(r"[\W\d_]", "", name.lower()) if re.search(r"\d", name) else None
 
 
@@ -109,13 +117,27 @@ def counts_rows(values: Array) -> bool:
     return bool((rises == 1).all() or (len(rises) >= ENOUGH_ROWS and (rises > 0).all()))
 
 
+def rises_evenly(values: Array) -> bool:
+    rises = np.diff(values)
+    return (
+        len(rises) >= ENOUGH_ROWS and bool(rises[0] > 0) and np.allclose(rises, rises[0], 0.02, 0)
+    )
+
+
 def counts_steps(values: Array) -> bool:
     """Whether values rise evenly and start again, as the times of a table of steps do."""
     rises = np.diff(values)
-    if len(rises) < 4 or not 0 < rises[0] < np.inf or not np.isclose(rises[0], rises[1]):
+    restarts = values[1:] == values.min()
+    if len(rises) < 4 or not restarts.any() or restarts.all():
         return False
-    restarts = values[1:] == values[0]
-    return bool(restarts.any() and (restarts | np.isclose(rises, rises[0])).all())
+    step = rises[~restarts][0]
+    return bool(0 < 1.5 * step < np.ptp(values) and np.allclose(rises[~restarts], step))
+
+
+def comes_in_runs(values: Array) -> bool:
+    """Whether each of several whole numbers fills one run of rows, as the ids of steps do."""
+    runs = int(np.count_nonzero(np.diff(values))) + 1
+    return 4 <= runs <= len(values) / 3 and are_whole(values) and len(np.unique(values)) == runs
 
 
 def pattern_hints(
@@ -123,8 +145,8 @@ def pattern_hints(
 ) -> dict[int, str]:
     """The outer columns of a table of sequences whose values are those of an id or a counter.
 
-    `shows(column, pattern)` tests a column's values. A pattern is no hint if the middle column has
-    it too: the data is then of that kind.
+    `shows(column, pattern)` tests a column's values. There are no hints if the middle column has
+    such a pattern too: the data is then of that kind.
     """
 
     def hint(column: int) -> str | None:
@@ -133,6 +155,10 @@ def pattern_hints(
             return "counts up and starts again"
         if shows(column, lambda values: len(values) >= fewest and counts_rows(values)):
             return "counts the rows"
+        if shows(column, rises_evenly):
+            return "rises evenly, as times do"
+        if shows(column, comes_in_runs):
+            return IN_RUNS
         # Further in, a whole-numbered measurement is likelier than an id, unless it has no holes.
         may_be_id = shows(column, _are_keys) and (column == columns[0] or shows(column, _are_dense))
         if may_be_id and not shows(middle, lambda values: are_whole(np.nan_to_num(values))):
@@ -145,7 +171,7 @@ def pattern_hints(
     outer = [column for column in (*columns[:3], *columns[-2:]) if column != middle]
     hints = {column: reason for column in dict.fromkeys(outer) if (reason := hint(column))}
     usual = hint(middle) if hints else None
-    return {column: reason for column, reason in hints.items() if reason != usual}
+    return {} if usual else hints
 
 
 def _are_keys(values: Array) -> bool:
@@ -167,8 +193,12 @@ def constant_columns(values: Array, starts: Array) -> list[int]:
     return np.flatnonzero(differs & ~(lowest < highest).any(axis=0)).tolist()
 
 
-def counting_columns(values: Array, starts: Array) -> list[int]:
-    """The channels that rise on every step of every sequence: evenly, or as time since 1970."""
+def counting_columns(values: Array, starts: Array, has_times: bool) -> list[int]:
+    """The channels that rise on every step of every sequence.
+
+    If the times are known, a running total is as likely, so they must rise evenly or be as large
+    as seconds since 1970.
+    """
     inside = _within_sequences(starts)
     if np.count_nonzero(inside) < 2 * ENOUGH_ROWS:
         return []
@@ -176,7 +206,7 @@ def counting_columns(values: Array, starts: Array) -> list[int]:
     def counts(channel: Array) -> bool:
         rises = np.diff(channel)[inside[: len(channel) - 1]]
         is_even = np.allclose(rises, rises[:1], rtol=0.02, atol=0)
-        return bool((rises > 0).all() and (is_even or channel.min() > 1e9))
+        return bool((rises > 0).all() and (not has_times or is_even or channel.min() > 1e9))
 
     # A look at the first rows spares most channels the whole test.
     return [i for i, channel in enumerate(values.T) if counts(channel[:100]) and counts(channel)]

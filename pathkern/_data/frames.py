@@ -34,6 +34,11 @@ def _column(frame: Any, i: int) -> Array:
     return np.asarray(frame.iloc[:, i] if hasattr(type(frame), "iloc") else frame[:, i])
 
 
+def _floats(frame: Any, i: int) -> Array:
+    cells = _column(frame, i)
+    return cells.astype(float) if cells.dtype.kind in "iuf" else np.full(len(cells), np.nan)
+
+
 def _unclear(place: Message, problem: str, if_data: str = "pass a NumPy array") -> ParameterError:
     return ParameterError(
         place,
@@ -44,13 +49,14 @@ def _unclear(place: Message, problem: str, if_data: str = "pass a NumPy array") 
 
 def is_nested(frame: Any) -> bool:
     """Whether a cell holds a whole channel, as in sktime."""
-    return 0 not in frame.shape and any(
-        is_series(_column(frame.head(1), i)[0]) for i in {0, frame.shape[1] - 1}
-    )
+    if 0 in frame.shape:
+        return False
+    cells = frame.iat if hasattr(type(frame), "iat") else frame
+    return is_series(cells[0, 0]) or is_series(cells[0, frame.shape[1] - 1])
 
 
 def is_series(cell: Any) -> bool:
-    return isinstance(cell, list) or getattr(cell, "ndim", 0) > 0
+    return isinstance(cell, list) or bool(getattr(cell, "shape", ()))
 
 
 def nested_sequences(frame: Any, place: Message) -> list[Any]:
@@ -119,6 +125,22 @@ def indexed_sequences(frame: Any, place: Message) -> Sequences:
     return data.with_names(Names(channels=column_names(frame)))
 
 
+def require_case_order(X: Any, **per_case: Any) -> None:
+    """Refuse a Series that has the cases of X in another order, as one from `groupby` may."""
+    if not (is_frame(X) and getattr(getattr(X, "index", None), "nlevels", 1) > 1):
+        return
+    cases = X.index.droplevel(-1).unique()
+    for name, given in per_case.items():
+        if not hasattr(given, "iloc") or len(given) != len(cases) or len(cases) == len(X):
+            continue
+        is_numbered = type(given.index).__name__ == "RangeIndex" and given.index.name is None
+        if not (is_numbered or given.index.equals(cases)) and set(given.index) == set(cases):
+            raise ValueError(
+                f"{name} has the cases of X in another order than that in which they first appear "
+                f"there. Use {name}.loc[X.index.droplevel(-1).unique()]"
+            )
+
+
 def require_only_channels(names: Sequence[str], place: Message) -> None:
     for name in names:
         if seems := columns.CONTENTS.get(columns.role_of(name) or ""):
@@ -131,7 +153,9 @@ def require_one_sequence_a_row(frame: Any, place: Message, are_vectors: bool) ->
     roles = [columns.role_of(name) for name in names]
     # Among the features of a vector, a month or a category is nothing unusual.
     has_ids = not are_vectors or {"id", "group", "row"} & set(roles)
-    for name, role in zip(names, roles, strict=True):
+    for i, (name, role) in enumerate(zip(names, roles, strict=True)):
+        if role == "time" and columns.is_span(name) and not (np.diff(_floats(frame, i)) > 0).all():
+            continue
         if has_ids and role in columns.CONTENTS:
             raise _unclear(place, f": column {name!r} seems to hold {columns.CONTENTS[role]}")
     if are_vectors:
@@ -140,10 +164,9 @@ def require_one_sequence_a_row(frame: Any, place: Message, are_vectors: bool) ->
         raise _unclear(place, f": column {names[i]!r} is unlike the numbered steps beside it")
 
     def shows(i: int, pattern: Callable[[Array], bool]) -> bool:
-        cells = column(i)
-        return cells.dtype.kind in "iuf" and pattern(cells.astype(float))
+        return pattern(floats(i))
 
-    column = cache(partial(_column, frame))
+    floats = cache(partial(_floats, frame))
 
     # Two or three columns of evenly spaced numbers are more often a grid of points than ids.
     if frame.shape[1] > 2 and len(frame) >= columns.ENOUGH_ROWS:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pathkern._data import frames
+from pathkern._data.columns import numbered_as
 from pathkern._data.errors import Message, Parameter, ParameterError
 from pathkern._data.layout import Layout, matching_order
 from pathkern._data.named import NamedArray, Names
@@ -121,8 +122,8 @@ def pack(
             return pack(items, name)[0].with_names(Names(channels=frames.column_names(X))), True
         if frames.is_indexed_by_time(X, Parameter(name)):
             return frames.indexed_sequences(X, Parameter(name)), True
-        names: Names | None = Names(steps=frames.column_names(X))
-        if like is None or not like.has_names(frames.column_names(X)):
+        names: Names | None = Names(steps=(header := frames.column_names(X)))
+        if like is None or not like.has_names(header):
             frames.require_one_sequence_a_row(X, Parameter(name), are_vectors)
     else:
         names = X.names if isinstance(X, NamedArray) else None
@@ -138,7 +139,11 @@ def pack(
         names = _align_names(X, items, name, like)
     packed = _from_items(items, name)
     frames.refuse_numerals(packed, argument, is_table)
-    return packed.with_names(names or Names()), names is not None
+    # aeon's own frames have a numbered column for each step.
+    is_oriented = names is not None and (
+        isinstance(X[0], NamedArray) or numbered_as(names.channels) in (None, "channels")
+    )
+    return packed.with_names(names or Names()), is_oriented
 
 
 def _names_of(s: Any) -> Names | None:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from pathkern.cli.arguments import build_parser, in_option_terms
-from pathkern.cli.output import one_line
+from pathkern.cli.output import Report, one_line
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +16,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
             from pathkern.cli import commands
 
-            getattr(commands, options.command)(options)
+            getattr(commands, options.command)(options, report := Report(options.json))
+            report.print()
+            sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

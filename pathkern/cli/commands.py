@@ -1,109 +1,190 @@
-"""What each command does."""
+"""What each command does. Each imports what only it needs, so that the others start sooner."""
 
-import json
 import time
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
 
 import pathkern as pk
-from pathkern.cli.arguments import KERNEL_OPTIONS, READER_OPTIONS
-from pathkern.cli.output import print_table, require_writable, write_csv
-from pathkern.datasets import read_dataset, read_split
-from pathkern.preprocessing import Imputer, Resampler, ZNormalizer
-
-_MOST_TSLEARN_CELLS = 1e9  # about a minute
-
-
-def classify(options: Namespace) -> None:
-    if options.predictions:
-        require_writable(options.predictions, options.train, options.test)
-    model = _classifier(_kernel(options), options)
-    X, y, X_test, y_test = _labelled_split(options)
-    start = time.perf_counter()
-    with _about(options.train):
-        model.fit(X, y)
-    with _about(options.test):
-        probabilities = model.predict_proba(X_test)
-    predicted = model.classes_[probabilities.argmax(axis=1)]
-    result = {
-        "accuracy": None if y_test is None else float(np.mean(predicted == y_test)),
-        "loo_accuracy": model.loo_score_,
-        "kernel": options.kernel,
-        "chosen": model.choices_[0]["kernel"],
-        "n_train": len(y),
-        "n_test": len(predicted),
-        "seconds": time.perf_counter() - start,
-        "backend": "cuda" if options.device == "cuda" else pk.get_backend(),
-        "classes": [] if y_test is None else _per_class(y_test, predicted),
-    }
-    if y_test is not None and (unseen := np.setdiff1d(y_test, y).tolist()):
-        warnings.warn(f"{options.test} has labels that training lacks: {unseen[:5]}", stacklevel=1)
-    header = ["sequence", "predicted", "probability"]
-    rows = list(zip(range(len(predicted)), predicted.tolist(), probabilities.max(1), strict=True))
-    if options.predictions:
-        write_csv(options.predictions, [header, *rows])
-    if options.json:
-        print(json.dumps(result | {"predictions": predicted.tolist()}))
-        return
-    if y_test is not None:
-        print(f"accuracy {result['accuracy']:.4f} on {len(y_test)} sequences\n")
-        print_table(result["classes"])
-    elif not options.predictions:
-        print_table([dict(zip(header, row, strict=True)) for row in rows])
-    print(f"\nleave-one-out accuracy {model.loo_score_:.4f} on {len(y)} training sequences")
-    print(f"{result['chosen']}; {result['seconds']:.2f} s on {result['backend']}")
+from pathkern._data.errors import Option, ParameterError
+from pathkern._data.inputs import as_sequences
+from pathkern.cli import models
+from pathkern.cli.models import Predictions
+from pathkern.cli.output import Report, require_writable
+from pathkern.cli.sources import about, ids_of, read, read_labelled, read_second, reading_options
+from pathkern.datasets import Collection
+from pathkern.datasets._collection import counted
 
 
-def gram(options: Namespace) -> None:
+def fit(options: Namespace, report: Report) -> None:
+    from pathkern.saving import save_model
+
+    require_writable(options.output, options.train)
+    kernel = models.chosen_kernel(options)
+    train = read_labelled(options.train, options, report)
+    model = _trained(kernel, train, options, report)
+    # How to run is for whoever loads the model to say.
+    models.final_step(model).set_params(n_jobs=None, progress=False, device=None)
+    save_model(model, options.output, notes=models.notes_on(train.reading))
+    report.wrote(options.output)
+    _say_how_it_learnt(train, report)
+    report.say(f"Saved the model as {options.output}.")
+    report.facts["output"] = str(options.output)
+
+
+def predict(options: Namespace, report: Report) -> None:
+    from pathkern.saving import read_model
+
+    require_writable(options.output, options.model, options.data)
+    model, notes = read_model(options.model, options.allow_pickle)
+    estimator = models.final_step(model)
+    if not hasattr(model, "predict"):
+        raise ValueError(
+            f"{options.model} holds a {type(estimator).__name__}, which cannot predict"
+        )
+    known = estimator.get_params(deep=False)
+    estimator.set_params(**{k: v for k, v in models.running(options).items() if k in known})
+    like = models.reading_of(model, notes)
+    data = read(
+        options.data, report, like=like, labelled=options.labelled, **reading_options(options)
+    )
+    predictions = _predicted(model, data, options.data, options, report)
+    report.write_csv(options.output, predictions.columns(ids_of(data)))
+
+
+def classify(options: Namespace, report: Report) -> None:
+    require_writable(options.output, options.train, options.test)
+    kernel = models.chosen_kernel(options)
+    train = read_labelled(options.train, options, report)
+    test = read_second(options.test, train, options, report)
+    model = _trained(kernel, train, options, report)
+    report.facts |= {"accuracy": None, "classes": [], "n_test": len(test)}
+    columns = _predicted(model, test, options.test, options, report).columns(ids_of(test))
+    if options.output:
+        report.write_csv(options.output, columns)
+    elif test.y is None:
+        report.show_rows(columns, zip(*columns.values(), strict=True))
+    _say_how_it_learnt(train, report)
+
+
+def evaluate(options: Namespace, report: Report) -> None:
+    from pathkern.cli import scores
+
+    require_writable(options.output, options.data)
+    if options.plot:
+        from pathkern.cli import figures
+
+        figures.format_of(options.plot)
+        require_writable(options.plot, options.data, options.output)
+    kernel = models.chosen_kernel(options)
+    data = read_labelled(options.data, options, report)
+    assert data.y is not None
+    folds = scores.folds_of(data.y, data.groups, options.folds, options.seed)
+    start, y = time.perf_counter(), data.y
+    with about(options.data):
+        as_sequences(data.X, allow_gaps=options.impute)  # now, while faults have the file's numbers
+        predictions = scores.out_of_fold(lambda: models.ridge(kernel, y, options), data, folds)
+    seconds = time.perf_counter() - start
+    scores.report_scores(y, predictions, report)
+    unit = "sequence" if data.groups is None else "group"
+    report.say(
+        f"Each {unit} was predicted by a model that had not seen it: "
+        f"{len(folds)}-fold cross-validation, in {seconds:.1f} s."
+    )
+    report.facts |= {"folds": len(folds), "by_group": data.groups is not None, "seconds": seconds}
+    if options.output:
+        report.write_csv(options.output, predictions.columns(ids_of(data)))
+    if options.plot:
+        figures.draw(options.plot, y, predictions)
+
+
+def cluster(options: Namespace, report: Report) -> None:
+    require_writable(options.output, options.data)
+    kernel = models.chosen_kernel(options)
+    data = read(options.data, report, unsupervised=True, **reading_options(options))
+    count: Any = "auto" if options.clusters is None else options.clusters
+    if count != "auto" and not 0 < count <= len(data):
+        raise ValueError(f"-k must be from 1 to {len(data)}, the number of sequences, not {count}")
+    k_means = pk.KernelKMeans(count, kernel, options.seed, **models.running(options))
+    with about(options.data):
+        models.with_preprocessing(k_means, options).fit(data.X)
+    ids, labels = ids_of(data), k_means.labels_
+    clusters = [
+        {"cluster": k, "size": int(np.sum(labels == k)), "most typical": ids[medoid]}
+        for k, medoid in enumerate(k_means.medoid_indices_)
+    ]
+    report.show(clusters)
+    report.facts |= {"n_clusters": len(clusters), "clusters": clusters}
+    report.facts |= {"ids": ids, "labels": labels.tolist()}
+    if count == "auto":
+        report.say(
+            f"Of the numbers of clusters that were tried, {len(clusters)} fits best; see -k."
+        )
+    if data.reading.classes:
+        from sklearn.metrics import adjusted_rand_score
+
+        report.facts["adjusted_rand_index"] = index = adjusted_rand_score(data.y, labels)
+        report.say(
+            f"The clusters agree with the file's labels, which were not used, to {index:.4f} "
+            "(adjusted Rand index: 0 is chance, and 1 is perfect)."
+        )
+    report.write_csv(options.output, {"id": ids, "cluster": labels.tolist()})
+
+
+def gram(options: Namespace, report: Report) -> None:
     require_writable(options.output, options.file, options.other)
-    kernel = _kernel(options)
+    kernel = models.chosen_kernel(options)
     if kernel == "auto":
         raise ValueError("gram needs one kernel, not auto: see `pathkern kernels`")
     kernel.n_jobs, kernel.progress = options.jobs, options.progress
     if options.device:
         kernel.require_device(options.device)
         kernel.device = options.device
-    paths = [path for path in (options.file, options.other) if path]
-    sets = _preprocessed([read_dataset(p, **_reading(options))[0] for p in paths], paths, options)
+    rows = read(options.file, report, unsupervised=True, **reading_options(options))
+    files = [(options.file, rows)]
+    if options.other:
+        files.append((options.other, read_second(options.other, rows, options, report)))
+    sets = _preprocessed(files, options)
     start = time.perf_counter()
-    with _about(options.file):
+    with about(options.file):
         kernel.fit(sets[0])
-    with _about(paths[-1]):
+    with about(files[-1][0]):
         matrix = kernel(*sets, out=options.output)
-    result = {
-        "output": str(options.output),
-        "shape": matrix.shape,
-        "kernel": options.kernel,
-        "seconds": time.perf_counter() - start,
-    }
-    print(json.dumps(result)) if options.json else print_table([result])
+    report.wrote(options.output)
+    result = {"output": str(options.output), "shape": matrix.shape, "kernel": options.kernel}
+    report.facts |= (result := result | {"seconds": time.perf_counter() - start})
+    report.show([result])
 
 
-def compare(options: Namespace) -> None:
-    X, y, X_test, y_test = _labelled_split(options)
-    if y_test is None:
-        raise ValueError(f"{options.test} has no labels to score against: see --label")
-    names = options.kernels or ["auto", "window_path", "path", "gak", "dtw"]
-    models = {
-        name: _classifier(name if name == "auto" else pk.get_kernel(name), options)
-        for name in names
-    }
-    models["1-NN DTW"] = pk.NeighborsClassifier(**_running(options))
-    results = [_scored(name, model, X, y, X_test, y_test) for name, model in models.items()]
-    if _wants_tslearn(options, X, X_test):
-        results += _tslearn_baselines(X, y, X_test, y_test, options.jobs)
-    print(json.dumps({"results": results})) if options.json else print_table(results)
+def compare(options: Namespace, report: Report) -> None:
+    from pathkern.cli import baselines
+
+    train = read_labelled(options.train, options, report)
+    test = read_second(options.test, train, options, report)
+    if train.reading.regression:
+        raise ValueError(f"{options.train} has regression targets: use `pathkern evaluate`")
+    if test.y is None:
+        raise ParameterError(
+            f"{options.test} has no labels to score against: see ", Option("label")
+        )
+    X, X_test = _preprocessed([(options.train, train), (options.test, test)], options)
+    split, running = (X, train.y, X_test, test.y), models.running(options)
+    results = []
+    for name in options.kernels or ["auto", "window_path", "path", "gak", "dtw"]:
+        model = pk.KernelClassifier(name if name == "auto" else pk.get_kernel(name), **running)
+        groups = {"groups": train.groups} if models.uses_groups(train.groups) else {}
+        results.append(baselines.scored(name, model, *split, **groups))
+    results.append(baselines.scored("1-NN DTW", pk.NeighborsClassifier(**running), *split))
+    if baselines.suits_tslearn(X, X_test) if options.tslearn is None else options.tslearn:
+        results += baselines.tslearn_baselines(*split, options.jobs)
+    report.facts["results"] = results
+    report.show(results)
 
 
-def kernels(options: Namespace) -> None:
+def kernels(options: Namespace, report: Report) -> None:
     rows = []
     for name in pk.list_kernels():
         kernel = pk.get_kernel(name)
@@ -121,107 +202,67 @@ def kernels(options: Namespace) -> None:
                 ),
             }
         )
-    print(json.dumps({"kernels": rows})) if options.json else print_table(rows)
+    report.facts["kernels"] = rows
+    report.show(rows)
 
 
-@contextmanager
-def _about(path: Path) -> Iterator[None]:
-    """Names the file in errors that name only an argument."""
-    try:
-        yield
-    except ValueError as error:
-        name, _, rest = str(error).partition(" ")
-        if name.rstrip(":") not in ("X", "A", "B"):
-            raise
-        raise ValueError(f"{path}{name[1:]} {rest}") from None
-
-
-def _reading(options: Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in (*READER_OPTIONS, "header")}
-
-
-def _running(options: Namespace) -> dict[str, Any]:
-    place = {"device": options.device} if options.device else {}
-    return {"n_jobs": options.jobs, "progress": options.progress, **place}
-
-
-def _kernel(options: Namespace) -> Any:
-    given = {name: value for name, value in vars(options).items() if name in KERNEL_OPTIONS}
-    given |= dict(options.param)
-    if options.kernel != "auto":
-        return pk.get_kernel(options.kernel, **given)
-    if given:
-        raise ValueError(f"{', '.join(given)} needs a kernel to belong to: add --kernel NAME")
-    return "auto"
-
-
-def _classifier(kernel: Any, options: Namespace) -> Any:
-    return pk.KernelClassifier(kernel, **_running(options))
-
-
-def _preprocessed(sets: list[Any], paths: list[Path], options: Namespace) -> list[Any]:
-    steps = {Imputer: options.impute, Resampler: options.resample, ZNormalizer: options.z_normalize}
-    for step in (make() for make, wanted in steps.items() if wanted):
-        for i, path in enumerate(paths):
-            with _about(path):
-                sets[i] = step.transform(sets[i]) if i else step.fit_transform(sets[i])
-    return sets
-
-
-def _labelled_split(options: Namespace) -> tuple[Any, Any, Any, Any]:
-    X, y, X_test, y_test = read_split(options.train, options.test, **_reading(options))
-    if y is None:
-        raise ValueError(f"{options.train} has no labels to learn from: see --label")
-    if y.dtype.kind == "f":
-        raise ValueError(f"{options.train} has regression targets: use pathkern.KernelRegressor")
-    # A list, since a reader's array is never in another library's layout.
-    X, X_test = _preprocessed([list(X), list(X_test)], [options.train, options.test], options)
-    return X, y, X_test, y_test
-
-
-def _per_class(y: Any, predicted: Any) -> list[dict[str, object]]:
-    labels = np.union1d(y, predicted)
-    figures = precision_recall_fscore_support(y, predicted, labels=labels, zero_division=0.0)
-    return [
-        {"class": label, "precision": precision, "recall": recall, "f1": f1, "count": int(count)}
-        for label, precision, recall, f1, count in zip(labels.tolist(), *figures, strict=True)
-    ]
-
-
-def _scored(name: str, model: Any, X: Any, y: Any, X_test: Any, y_test: Any) -> dict[str, object]:
+def _trained(kernel: Any, train: Collection, options: Namespace, report: Report) -> Any:
+    assert train.y is not None
     start = time.perf_counter()
-    accuracy = float(np.mean(model.fit(X, y).predict(X_test) == y_test))
-    return {"model": name, "accuracy": accuracy, "seconds": time.perf_counter() - start}
+    with about(options.train):
+        model = models.ridge(kernel, train.y, options)
+        estimator = models.final_step(models.fitted(model, train.X, train.y, train.groups))
+    report.facts |= {
+        "loo_r2" if train.reading.regression else "loo_accuracy": estimator.loo_score_,
+        "kernel": options.kernel,
+        "chosen": estimator.choices_[0]["kernel"],
+        "n_train": len(train),
+        "seconds": time.perf_counter() - start,
+        "backend": "cuda" if options.device == "cuda" else pk.get_backend(),
+    }
+    return model
 
 
-def _wants_tslearn(options: Namespace, X: Any, X_test: Any) -> bool:
-    if options.tslearn is not None:
-        return options.tslearn
-    if not find_spec("tslearn") or isinstance(X[0], str):
-        return False
-    steps = sum(map(len, X))
-    if steps * (steps + sum(map(len, X_test))) <= _MOST_TSLEARN_CELLS:
-        return True
-    warnings.warn("tslearn's baselines would take minutes or more: add --tslearn", stacklevel=1)
-    return False
+def _say_how_it_learnt(train: Collection, report: Report) -> None:
+    facts, unit = report.facts, "group" if models.uses_groups(train.groups) else "sequence"
+    name, score = ("R2", "loo_r2") if train.reading.regression else ("accuracy", "loo_accuracy")
+    report.say(
+        f"Trained on {counted(len(train), 'sequence')} in {facts['seconds']:.1f} s.",
+        f"With each training {unit} left out in turn, the {name} was {facts[score]:.4f}.",
+    )
 
 
-def _tslearn_baselines(X: Any, y: Any, X_test: Any, y_test: Any, jobs: int) -> list[Any]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        from tslearn.neighbors import KNeighborsTimeSeriesClassifier
-        from tslearn.svm import TimeSeriesSVC
-        from tslearn.utils import to_time_series_dataset
+def _predicted(
+    model: Any, data: Collection, path: Path, options: Namespace, report: Report
+) -> Predictions:
+    """The predictions, which are scored if the file has labels."""
+    with about(path):
+        predictions = Predictions.of(model, data.X, options.interval)
+    report.facts |= {"ids": ids_of(data), "predictions": predictions.values.tolist()}
+    if predictions.probabilities is not None:
+        by_class = zip(predictions.classes, predictions.probabilities.T.tolist(), strict=True)
+        report.facts["probabilities"] = dict(by_class)
+    if predictions.bounds:
+        report.facts["low"], report.facts["high"] = (side.tolist() for side in predictions.bounds)
+    if data.y is None or predictions.values.size != len(data):
+        return predictions
+    if predictions.classes or data.reading.regression:
+        from pathkern.cli.scores import report_scores
 
-        X, X_test = np.split(to_time_series_dataset([*X, *X_test]), [len(X)])
-        models = {
-            "tslearn GAK SVM": TimeSeriesSVC(random_state=0, n_jobs=jobs),
-            "tslearn 1-NN DTW": KNeighborsTimeSeriesClassifier(1, n_jobs=jobs),
-        }
-        results = []
-        for name, model in models.items():
-            try:
-                results.append(_scored(name, model, X, y, X_test, y_test))
-            except (ValueError, ArithmeticError):  # such as a bandwidth of 0: keep our own results
-                results.append({"model": f"{name} (failed)", "accuracy": None, "seconds": None})
-        return results
+        report_scores(data.y, predictions, report)
+    if predictions.classes and (unseen := sorted({*data.reading.classes} - {*predictions.classes})):
+        warnings.warn(f"{path} has labels that training lacks: {unseen[:5]}", stacklevel=1)
+    return predictions
+
+
+def _preprocessed(files: list[tuple[Path, Collection]], options: Namespace) -> list[Any]:
+    """Each file's sequences, after the steps fitted on the first."""
+    steps, sets = models.preprocessing(options), list[Any]()
+    for path, data in files:
+        X = data.X
+        with about(path):
+            for step in steps:
+                X = step.transform(X) if sets else step.fit_transform(X)
+            as_sequences(X)
+        sets.append(X)
+    return sets

@@ -2,6 +2,8 @@
 
 from itertools import combinations
 
+import numpy as np
+
 from pathkern._data import columns as hints
 from pathkern._data.errors import Option, ParameterError
 from pathkern.datasets._options import is_none
@@ -22,8 +24,9 @@ def find_layout(roles: Roles, row_names: list[int]) -> None:
         roles.layout = "wide"
     if roles.layout == "wide":
         return
-    clocks = times or roles.hinted("time") or _unnamed_times(roles)
-    may_be_long = clocks or roles.layout or (table.names and not numbered)
+    are_named = bool(table.names) and numbered in (None, "channels")
+    clocks = times or roles.hinted("time") or _unnamed_times(roles, are_named)
+    may_be_long = clocks or roles.layout or are_named
     if may_be_long and roles.layout != "recording" and roles.options.id_column is None:
         ids.extend(_find_ids(roles, clocks))
     if not times:
@@ -38,8 +41,20 @@ def find_layout(roles: Roles, row_names: list[int]) -> None:
         _question_recording(roles, row_names, numbered == "other" and len(data) > _FEW_NUMBERED)
 
 
-def _unnamed_times(roles: Roles) -> list[int]:
-    """A column that counts steps, under a name that does not say so."""
+def _unnamed_ids(roles: Roles) -> list[int]:
+    """The columns that keep each value for one run of rows, under names that say nothing."""
+    table = roles.table
+    return [
+        column
+        for column in roles.free[:-1][:_LEADING]
+        if not table.role(column)
+        and (column in table.text_columns or table.shows(column, hints.are_whole))
+        and hints.comes_in_runs(table.codes(column))
+    ]
+
+
+def _unnamed_times(roles: Roles, are_named: bool) -> list[int]:
+    """A column that runs as times do, under a name that does not say so."""
     if roles.options.time_column is not None or is_none(roles.options.ignore):
         return []
     table, leading = roles.table, roles.free[:-1][:_LEADING]
@@ -50,6 +65,10 @@ def _unnamed_times(roles: Roles) -> list[int]:
             for i in leading + roles["id_column"]
         ):
             roles.doubt(column, "counts up and starts again, as times do", None)
+            return [column]
+        is_alone = are_named and not (roles["label"] or roles.texts or roles["id_column"])
+        if is_alone and table.shows(column, hints.rises_evenly):
+            roles.doubt(column, "rises evenly, as times do", None)
             return [column]
     return []
 
@@ -63,14 +82,20 @@ def _find_ids(roles: Roles, times: list[int]) -> list[int]:
             return levels
     cases, groups = roles.hinted("id", "symbols"), roles.hinted("group")
     owners = cases + groups + roles["group_column"]
+    if owners and roles.wants_label:  # the text beside named ids is the likely label
+        label = roles.like_labels([i for i in roles.texts if not table.role(i)])[:1]
+    elif not (owners or times or is_none(roles.options.ignore)):
+        owners = [i for i in _unnamed_ids(roles) if label or i not in table.text_columns]
     if times and cases and len(owners) == 1:
         return cases
     if times and not owners and table.is_key(*times):
         return []
-    unnamed = [i for i in roles.free[:_LEADING] if times and i not in owners + times]
+    unnamed = [i for i in roles.free[:_LEADING] if times and i not in owners + times + label]
     pool = owners + [i for i in unnamed if 2 * table.count(i) <= table.height] + label * bool(times)
     constant = label if times else label + owners
     for key in (list(key) for size in (1, 2, 3) for key in combinations(pool[:6], size)):
+        if key == label:
+            continue
         is_constant = table.count(*key, *constant) == table.count(*key)
         if is_constant and (table.is_key(*key, *times) if times else not table.is_key(*key)):
             if not (times and len(key) == 1 and key == (cases or groups)):
@@ -96,7 +121,12 @@ def _question_recording(roles: Roles, row_names: list[int], are_numbered: bool) 
     labels = roles["label"] or (roles.texts if roles.wants_label else [])
     varies = any(table.count(column) > 1 for column in labels)
     has_ids = any(table.role(column) in ("id", "group") for column in row_names)
-    if are_numbered or not table.is_key(*times) or (varies and not table.names):
+    is_dated = not table.shows(times[0], lambda values: bool(np.isfinite(values).all()))
+    if (
+        (are_numbered and (varies or has_ids or is_dated))
+        or not table.is_key(*times)
+        or (varies and not table.names)
+    ):
         roles.layout = "wide"
         while times:
             roles.doubt(times.pop(), "seems to hold times, but each row may be a sequence")

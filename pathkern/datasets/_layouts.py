@@ -1,10 +1,14 @@
 """Sequences from a table: one a row (wide), one step a row (long), or one column of symbols."""
 
+import re
+import unicodedata
 from typing import Any
 
 import numpy as np
 
+from pathkern._data.columns import numbered_as
 from pathkern._data.errors import Option, ParameterError
+from pathkern._data.layout import Layout
 from pathkern._data.named import Names
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
@@ -24,6 +28,9 @@ _ROLE_NAMES = {
     "group_column": "groups",
     "ignore": "left out",
 }
+_NUMBERED = re.compile(r"(\D*)(\d+)(\D*)")
+# Nucleotides with any spacing, or any residues in the blocks of ten that databases print.
+_SPACED_RESIDUES = re.compile(r"[ACGTUNacgtun\s]+|(?:(?:[A-Z]{10})+\s+)*[A-Z]+")
 
 
 def read_table(table: Table, options: Options, label_first: bool = False) -> Contents:
@@ -46,15 +53,49 @@ def _read_rows(roles: Roles) -> Contents:
     table = roles.table
     sequences: Sequences | list[str]
     if roles.symbols is not None:
-        sequences = _filled(table, [roles.symbols], "sequence").tolist()
+        sequences = _tidy_symbols(_filled(table, [roles.symbols], "sequence").tolist())
     elif table.nested:
         sequences = table.numbers(roles.values)
     else:
-        sequences = table.numbers(roles.values).with_names(Names(steps=_names(roles)))
+        sequences = _in_step_order(
+            table.numbers(roles.values).with_names(Names(_names(roles))), roles
+        )
     ids = (
         _filled(table, roles["id_column"], "id").tolist() if roles["id_column"] else table.row_names
     )
-    return Contents(sequences, _labels(roles), ids, _groups(roles), place=table.place)
+    found = _labels(roles, "label", "label"), _labels(roles, "group_column", "group")
+    y, groups = (pair and pair[0][pair[1]] for pair in found)
+    return Contents(sequences, y, ids, groups, place=table.place)
+
+
+def _tidy_symbols(sequences: list[str]) -> list[str]:
+    """Residues lose their spacing, as they do in FASTA; other text is only composed."""
+    if all(map(_SPACED_RESIDUES.fullmatch, sequences)):
+        return ["".join(sequence.split()) for sequence in sequences]
+    return [unicodedata.normalize("NFC", sequence) for sequence in sequences]
+
+
+def _in_step_order(data: Sequences, roles: Roles) -> Sequences:
+    """Sorting a table's columns by name, as pivoting does, puts t10 before t2."""
+    names, options = data.names.steps, roles.options
+    is_known = options.step_order == "file" or (options.like and options.like.step_names)
+    parts = [] if is_known else list(map(_NUMBERED.fullmatch, names))
+    if not all(parts) or len({(part[1], part[3]) for part in parts if part}) != 1:
+        return data
+    numbers = [int(part[2]) for part in parts if part]
+    order = np.argsort(numbers, kind="stable")
+    if options.step_order == "time":
+        return Layout(1, False, (), tuple(names[i] for i in order)).conformed(data, "the table")
+    is_alphabetical = list(names) == sorted(names)
+    is_scrambled = sorted(numbers) not in (numbers, numbers[::-1])
+    if is_scrambled and (is_alphabetical or numbered_as(names) == "steps"):
+        i = int(np.argmax(np.diff(numbers) < 0))
+        raise ParameterError(
+            f"the steps are out of order: {names[i]!r} comes before {names[i + 1]!r}; ",
+            (Option("step_order", "time"), " sorts them by number, and "),
+            (Option("step_order", "file"), " leaves them"),
+        )
+    return data
 
 
 def _read_steps(roles: Roles) -> Contents:
@@ -74,23 +115,25 @@ def _read_steps(roles: Roles) -> Contents:
     order = _step_order(roles, owners, data.starts, sequence)
     data = data if order is None else data.with_values(data.values[order])
 
-    def once_each(cells: Array | None, option: str, what: str) -> Array | None:
-        if cells is None:
+    def once_each(option: str, what: str) -> Array | None:
+        if (found := _labels(roles, option, what)) is None:
             return None
-        for i in np.flatnonzero(cells != cells[firsts][owners])[:1]:
-            before, after = cells[firsts[owners[i]]].item(), cells[i].item()
+        labels, codes = found
+        kinds = np.unique(labels, return_inverse=True)[1][codes]
+        for i in np.flatnonzero(kinds != kinds[firsts][owners])[:1]:
+            before, after = labels[codes[[firsts[owners[i]], i]]].tolist()
             raise ParameterError(
                 f"{table.place(i)}: the {what} of {sequence(i)} changes from {before!r} to "
                 f"{after!r}; check ",
                 (Option(option), " and ", Option("id_column")),
             )
-        return cells[firsts]
+        return labels[codes[firsts]]
 
     return Contents(
         data.with_names(Names(channels=_names(roles))),
-        once_each(_labels(roles), "label", "label"),
+        once_each("label", "label"),
         ids,
-        once_each(_groups(roles), "group_column", "group"),
+        once_each("group_column", "group"),
         place=lambda i: table.place(firsts[i]),
     )
 
@@ -99,9 +142,9 @@ def _step_order(roles: Roles, owners: Indices, starts: Indices, sequence: Place)
     """The rows by sequence and then by time, or None if they are in that order already."""
     table, options = roles.table, roles.options
     as_given = np.argsort(owners, kind="stable") if (np.diff(owners) < 0).any() else None
-    if not roles["time_column"] or options.order == "file" or is_none(options.time_column):
+    if not roles["time_column"] or options.step_order == "file" or is_none(options.time_column):
         return as_given
-    by_file = ("; ", Option("order", "file"), " takes the rows in the order of the file")
+    by_file = ("; ", Option("step_order", "file"), " takes the rows in the order of the file")
     cells = [table.cells(column) for column in roles["time_column"]]
 
     def mark(column: int, stamps: Any) -> str:
@@ -116,8 +159,16 @@ def _step_order(roles: Roles, owners: Indices, starts: Indices, sequence: Place)
     times, continues = keys[0][rows], np.diff(owners[rows]) == 0
     if len(keys) == 1 and not (continues & (times[1:] <= times[:-1])).any():
         return as_given
+    order = np.lexsort((*keys[::-1], owners))
+    repeats = np.all([np.diff(key[order]) == 0 for key in (owners, *keys)], axis=0)
+    for i in np.flatnonzero(repeats)[:1]:
+        raise ParameterError(
+            f"{table.place(order[i + 1])}: {sequence(order[i])} already has this time on "
+            f"{table.place(order[i])}. Each channel needs a column of its own, and ",
+            (Option("id_column"), " may take several columns", by_file),
+        )
     column = roles["time_column"][0]
-    may_doubt = len(keys) == 1 and options.order is None
+    may_doubt = len(keys) == 1 and options.step_order is None
     falls = np.flatnonzero(continues & (times[1:] < times[:-1]))
     if (
         may_doubt
@@ -128,15 +179,7 @@ def _step_order(roles: Roles, owners: Indices, starts: Indices, sequence: Place)
         raise ParameterError(
             f"{table.place_in(column)(row)}: the times go back to {str(cells[0][row])!r}, and "
             f"{doubt}",
-            (by_file, ", and ", Option("order", "time"), " sorts them"),
-        )
-    order = np.lexsort((*keys[::-1], owners))
-    repeats = np.all([np.diff(key[order]) == 0 for key in (owners, *keys)], axis=0)
-    for i in np.flatnonzero(repeats)[:1]:
-        raise ParameterError(
-            f"{table.place(order[i + 1])}: {sequence(order[i])} already has this time on "
-            f"{table.place(order[i])}. Each channel needs a column of its own, and ",
-            (Option("id_column"), " may take several columns", by_file),
+            (by_file, ", and ", Option("step_order", "time"), " sorts them"),
         )
     return order
 
@@ -153,17 +196,16 @@ def _filled(table: Table, columns: list[int], what: str) -> Texts:
     return table.texts(*columns) if parts[1:] else parts[0]
 
 
-def _labels(roles: Roles) -> Array | None:
-    table, regression = roles.table, roles.options.regression
-    for column in roles["label"]:
+def _labels(roles: Roles, option: str, what: str) -> tuple[Array, Indices] | None:
+    """The different labels or groups, and which of them each row has."""
+    table, are_targets = roles.table, option == "label" and roles.options.regression
+    if roles[option]:
+        (column,) = roles[option]
         cells = table.texts(column)
-        if cells.distinct not in ([""], ["?"]):  # as in a file of cases yet to be classified
-            decimal = table.decimal_mark([column]) if regression else table.decimal or "."
-            return parse_labels(cells, table.place_in(column), regression, decimal)
-    return None
-
-
-def _groups(roles: Roles) -> Array | None:
-    for column in roles["group_column"]:
-        return parse_labels(roles.table.texts(column), roles.table.place_in(column), what="group")
+        if option == "label" and cells.distinct in ([""], ["?"]):
+            return None  # as in a file of cases that are yet to be classified
+        rows, place = first_rows(cells.codes), table.place_in(column)
+        decimal = table.decimal_mark([column] * are_targets)
+        each = Texts(np.arange(len(rows)), cells.distinct)
+        return parse_labels(each, lambda i: place(rows[i]), are_targets, decimal, what), cells.codes
     return None

@@ -53,7 +53,7 @@ def _by_name(table: Table, like: Reading) -> dict[str, Any]:
     known = {name.lower() for name in like.step_names + like.channel_names}
     values = [i for i, name in enumerate(table.names) if name.lower() in known]
     found["keep"] = found.get("keep", []) + values
-    if like.step_names and values:
+    if like.step_names and values and not like.channel_names:
         found["layout"] = "wide"
     elif like.channel_names and values and not table.nested:
         if like.layout == "long" and len(found["id_column"]) == len(like.roles["id_column"]):

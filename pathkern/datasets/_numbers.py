@@ -20,10 +20,10 @@ _MISSING_IN_ANY_CASE = [
 _NUMBER = r"(?i)^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 COMMA_NUMBER = "(?i)^[-+\N{MINUS SIGN}]?\\d*,\\d+(e[-+]?\\d+)?$"
 MAYBE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-# Thousands marks are recognised only so that such a column is never taken for text.
+# Thousands marks and accountants' (1.5) are recognised only so that they are never taken for text.
 _NUMERAL = re.compile(
     r"[-+\N{MINUS SIGN}]?((\d+([\s',.\N{RIGHT SINGLE QUOTATION MARK}]\d{3})*([.,]\d*)?|[.,]\d+)"
-    r"(e[-+]?\d+)?|inf)",
+    r"(e[-+]?\d+)?|inf)|\([\d,]+[.,]\d+\)|[\d,]+[.,]\d+-",
     re.IGNORECASE,
 )
 
@@ -38,6 +38,10 @@ def is_numeral(cell: str) -> bool:
 
 def is_text(cell: str) -> bool:
     return not is_missing(cell) and not is_numeral(cell)
+
+
+def are_booleans(cells: list[str]) -> bool:
+    return all(cell.lower() in ("true", "false") for cell in cells)
 
 
 def holds_text(cells: Any) -> bool:
@@ -77,11 +81,16 @@ def _tidier_forms(cells: Any, decimal: str) -> Iterator[Any]:
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
     cells = pc.utf8_trim_whitespace(cells)
     yield (cells := pc.if_else(pc.is_in(cells, pa.array(_MISSING_IN_ANY_CASE)), None, cells))
-    yield pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    yield (cells := pc.replace_substring(cells, "\N{MINUS SIGN}", "-"))
+    for word, digit in (("false", "0"), ("true", "1")):
+        cells = pc.if_else(pc.equal(pc.ascii_lower(cells), word), digit, cells)
+    yield cells
 
 
 def rough_numbers(cells: Any) -> Array:
     """Floats to look for patterns in: either decimal mark will do, and any text is NaN."""
+    if pa.types.is_temporal(cells.type):
+        return np.full(len(cells), np.nan)
     with suppress(ValueError):
         return parse_numbers(cells, str)
     if not holds_text(cells):

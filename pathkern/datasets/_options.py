@@ -14,7 +14,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "header": (True, False),
     "labelled": (True, False),
     "decimal": (".", ","),
-    "order": ("time", "file"),
+    "step_order": ("time", "file"),
     "layout": ("wide", "long", "recording", "channels_first", "channels_last"),
 }
 
@@ -30,12 +30,13 @@ class Options:
     ignore: Columns | None = None
     keep: Columns | None = None
     layout: str | None = None
-    order: str | None = None
+    step_order: str | None = None
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     regression: bool = False
+    unsupervised: bool = False
     labelled: bool | None = None
     like: "Reading | None" = None
 

@@ -53,6 +53,12 @@ class Roles:
         found = [column for column, role in self.table.roles.items() if role in roles]
         return sorted(set(found).intersection(self.free)) if found else []
 
+    def like_labels(self, columns: list[int]) -> list[int]:
+        """These columns, from the one with the fewest values; one with a single value is last."""
+        return sorted(
+            columns, key=lambda column: (self.table.count(column) == 1, self.table.count(column))
+        )
+
     def doubt(self, column: int, reason: str, option: str | None = "ignore") -> None:
         """Note a doubt, and go on as if the user had passed the column as this option."""
         self.doubts.append(f"{self.table.describe(column)} {reason}")

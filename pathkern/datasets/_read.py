@@ -39,7 +39,7 @@ _REFUSALS = {
 }
 # A table's columns are found again by name or position, and other formats' fields by these.
 _FIELD_OPTIONS = ("label", "id_column", "group_column", "ignore")
-_SPELLING_OPTIONS = ("separator", "decimal", "encoding", "order")
+_SPELLING_OPTIONS = ("separator", "decimal", "encoding", "step_order")
 
 
 def read_collection(source: Any, **options: Any) -> Collection:
@@ -67,7 +67,7 @@ def read_collection(source: Any, **options: Any) -> Collection:
     layout : {"wide", "long", "recording", "channels_first", "channels_last"}, optional
         Whether a row is a sequence, a step of one of several, or a step of the only one; for
         arrays, whether they are (channels, length) or (length, channels).
-    order : {"time", "file"}, optional
+    step_order : {"time", "file"}, optional
         Whether steps are sorted by their times, or stay in the order of their rows.
     header : bool, optional
         Whether the first row of a table, after any title, names the columns.
@@ -77,6 +77,8 @@ def read_collection(source: Any, **options: Any) -> Collection:
     encoding : str, default "utf-8"
     regression : bool, default False
         Read the labels as numbers. Implied where a .ts or ARFF header declares targets.
+    unsupervised : bool, default False
+        No labels are needed, so without a header a first column of fractions is values.
     like : Collection, optional
         Training data. The source is read as that was, though it may lack the labels or have its
         columns in another order.
@@ -127,15 +129,10 @@ def read_split(
     columns that are left out. Its columns are matched to the training ones by name. A class that
     the two spell differently, such as "1" and "1.0", gets the spelling used in training.
     """
-    train, test = read_pair(train_path, test_path, **options)
-    return train.X, train.y, test.X, test.y
-
-
-def read_pair(train_path: Any, test_path: Any, **options: Any) -> tuple[Collection, Collection]:
     labelled = options.pop("labelled", None)
     train = read_collection(train_path, **options)
-    header = options.get("header")
-    return train, read_collection(test_path, like=train, labelled=labelled, header=header)
+    test = read_collection(test_path, like=train, labelled=labelled, header=options.get("header"))
+    return train.X, train.y, test.X, test.y
 
 
 def _remembered(options: Options, form: str) -> Options:
@@ -147,7 +144,8 @@ def _remembered(options: Options, form: str) -> Options:
         names += _FIELD_OPTIONS
     if str(like.options.get("layout")).startswith("channels") or like.format == form == "numpy":
         names.append("layout")
-    changes = {name: like.options.get(name) for name in names if getattr(options, name) is None}
+    left_open = [name for name in names if getattr(options, name) is None]
+    changes: dict[str, Any] = {name: like.options.get(name) for name in left_open}
     return replace(options, **changes, regression=options.regression or like.regression)
 
 
@@ -158,6 +156,10 @@ def _read_object(source: Any, options: Options) -> tuple[Contents, str]:
     if is_frame(source) or hasattr(source, "column_names"):
         options = _remembered(options, "frame")
         return read_table(frames.FrameTable(source, options.decimal), options), "frame"
+    if hasattr(source, "read") or not hasattr(source, "__iter__") or isinstance(source, dict):
+        raise TypeError(
+            f"source must be a path, a DataFrame or arrays, not {type(source).__name__}"
+        )
     return arrays.read_arrays(source, _remembered(options, "arrays")), "arrays"
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from pathkern._data import columns as hints
 from pathkern._data.errors import Option, ParameterError
 from pathkern.datasets._arrangement import find_layout
-from pathkern.datasets._numbers import is_text
+from pathkern.datasets._numbers import are_booleans, is_text
 from pathkern.datasets._options import Options, is_none
 from pathkern.datasets._proposal import COLUMN_OPTIONS, Roles
 from pathkern.datasets._table import Table
@@ -41,7 +41,8 @@ def assign_roles(table: Table, options: Options, label_first: bool) -> Roles:
         _question_text(roles)
         while not is_none(options.ignore) and _question_values(roles):
             pass  # with one column gone, the next is at the edge
-    if roles.doubts:
+    if roles.doubts:  # the names of rows need no option
+        roles["ignore"][:] = [column for column in roles["ignore"] if column not in row_names]
         raise roles.question()
     if roles.layout == "wide" and row_names and not (given["id_column"] or options.id_column):
         roles["ignore"].remove(row_names[0])
@@ -85,7 +86,8 @@ def _find_symbols(roles: Roles) -> bool:
     """A table of symbols has one column of sequences, and at most labels and names beside it."""
     table, values = roles.table, roles.values
     texts = [column for column in values if column in table.text_columns]
-    named = [i for i in texts if table.role(i) == "symbols" or i in roles["keep"]]
+    kept = [i for i in roles["keep"] if i in texts and not are_booleans(table.text_columns[i])]
+    named = [i for i in texts if table.role(i) == "symbols" or i in kept]
     is_narrow = len(values) <= 3 and len(values) - len(texts) <= roles.wants_label
     if not texts or not (named or is_narrow) or roles.layout not in (None, "wide") or table.nested:
         return False
@@ -147,8 +149,10 @@ def _guess_label(roles: Roles, label_first: bool) -> None:
     table, free = roles.table, roles.free
     if not roles.wants_label or not free or (roles.layout == "recording" and roles.doubts):
         return
-    if texts := roles.texts:
-        repeating = [i for i in texts if table.texts(i).repeats(0.99)]
+    # A sequence may be known by its owner together with its class.
+    unnamed_ids = [i for i in roles["id_column"][1:] if not table.role(i) and roles.doubts]
+    if texts := roles.texts or [i for i in unnamed_ids if i in table.text_columns]:
+        repeating = [i for i in roles.like_labels(texts) if table.texts(i).repeats(0.99)]
         if repeating or table.height <= _FEW_ROWS:
             roles["label"].append((repeating or texts)[0])
         else:
@@ -181,7 +185,8 @@ def _take_first_as_label(roles: Roles, is_ucr: bool) -> None:
             roles.doubt(first, "may or may not be the targets", None)
         roles["label"].append(first)
     elif not table.shows(first, _lack_fractions):
-        roles.doubt(first, "has fractions, so it does not seem to hold class labels", None)
+        if rival or not roles.options.unsupervised:
+            roles.doubt(first, "has fractions, so it may be values or targets for regression", None)
         roles["label"].extend(rival)
     elif not is_few and not table.texts(first).repeats(0.99 if is_ucr else 0.75):
         is_id = 2 * table.count(free[len(free) // 2]) < table.count(first)
@@ -226,7 +231,7 @@ def _question_values(roles: Roles) -> bool:
     if len(found) == len(values):  # then the data is of that kind
         return False
     for column, reason in found.items():
-        may_be_label = roles.wants_label and reason in (_CONSTANT, _ODD)
+        may_be_label = roles.wants_label and reason in (_CONSTANT, _ODD, hints.IN_RUNS)
         if may_be_label and (roles.options.regression or table.shows(column, hints.are_whole)):
             roles.doubt(column, f"{reason}, so it may be labels", "label")
         else:
@@ -246,5 +251,7 @@ def _unlike_channels(roles: Roles) -> dict[int, str]:
         steps = steps[np.argsort(owners, kind="stable")]
     starts = np.concatenate([[0], np.cumsum(np.bincount(owners))])
     found = dict.fromkeys(hints.constant_columns(steps, starts), _CONSTANT)
-    found |= dict.fromkeys(hints.counting_columns(steps, starts), _RISES)
+    found |= dict.fromkeys(
+        hints.counting_columns(steps, starts, bool(roles["time_column"])), _RISES
+    )
     return {columns[i]: reason for i, reason in sorted(found.items())}

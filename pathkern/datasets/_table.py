@@ -90,6 +90,8 @@ class Table(ABC):
 
     def describe(self, column: int) -> str:
         name = self.name(column)
+        if column in self.index_columns:
+            return "the index" + (f" ({name[:40]!r})" if name else "")
         return f"column {column}" + (f" ({name[:40]!r})" if name else "")
 
     def place_in(self, column: int) -> Place:

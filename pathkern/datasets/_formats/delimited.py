@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
-from math import isclose
 from statistics import median_high
 from typing import Any
 
@@ -15,12 +14,14 @@ import pyarrow.compute as pc
 
 from pathkern._data.columns import name_key, role_of
 from pathkern._data.errors import Option, ParameterError
+from pathkern._data.types import Array
 from pathkern.datasets._formats.grid import Grid, TextTable, in_batches
 from pathkern.datasets._numbers import (
     COMMA_NUMBER,
     MAYBE_THOUSANDS,
     is_numeral,
     is_text,
+    matches,
     rough_numbers,
 )
 from pathkern.datasets._options import Options
@@ -28,17 +29,20 @@ from pathkern.datasets._options import Options
 _COMMENT = re.compile(r"#|%|//|;;")
 # After this many rows of one width, a narrower one without a line end is no coincidence.
 _EVEN_ROWS = 5
+# This many numbers are in order by chance once in 360 rows.
+_SCALE_MARKS = 6
 
 
 def read_delimited(first: str, rest: Iterable[str], options: Options) -> TextTable:
     """From blocks of lines."""
     separator = options.separator or _find_separator(first)
     separator = {"tab": "\t", "space": " "}.get(separator, separator)
-    last = first
+    last, has_comments = first, False
 
     def blocks() -> Iterator[str]:
-        nonlocal last
-        for last in chain([first], rest):  # noqa: UP028 (the last block is needed below)
+        nonlocal last, has_comments
+        for last in chain([first], rest):
+            has_comments = has_comments or "#" in last
             yield last
 
     grid = Grid.of(_split(blocks(), separator))
@@ -56,9 +60,9 @@ def read_delimited(first: str, rest: Iterable[str], options: Options) -> TextTab
         raise ParameterError(
             "there is a header but no data; if it is data, pass ", Option("header", False)
         )
-    openings = grid.column(0)
-    is_comment = np.asarray(pc.starts_with(openings, "#" if separator == " " else "# "))
-    grid = grid[~is_comment] if is_comment.any() and not is_comment.all() else grid
+    if has_comments:
+        comments = matches(grid.column(0), r"^#(\s|$)" if separator == " " else r"^#\s")
+        grid = grid if comments.all() else grid[~comments]
     if names and grid.widths.min() == len(names) + 1:  # R gives row names no heading
         names = ["", *names]
     decimal = options.decimal or (_semicolon_decimal(grid) if separator == ";" else None)
@@ -206,9 +210,8 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
     others, numerals = rest.sample(), [cell for cell in first if is_numeral(cell)]
     # One letter is as likely a class as a name, and a name that recurs below is a class.
     named = [i for i, cell in enumerate(first) if len(cell) > 1 and is_text(cell) and role_of(cell)]
-    has_names = bool(named) and not (others and any(map(recurs, named)))
     if not others:
-        return not numerals and (has_names or (len(first) > 2 and all(map(is_text, first))))
+        return not numerals and (bool(named) or (len(first) > 2 and all(map(is_text, first))))
     below = [[row[i] for row in others if i < len(row)] for i in range(len(first))]
     if numerals and all(is_text(row[-1]) for row in [first, *others]):
         below[-1] = [row[-1] for row in others]  # labels at the end of rows of any length
@@ -218,8 +221,8 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
     )
     if words_over_numbers and not numerals:
         return True
+    has_names = bool(named) and not any(map(recurs, named))
     if numerals:
-        gaps = np.diff(rough_numbers(pa.array(numerals)))
         if _is_ruler(first) and not any(map(_is_ruler, others)):
             if words_over_numbers or has_names or not first[0]:
                 return True
@@ -229,7 +232,8 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
         if has_names and (words_over_numbers or len(named) > 1):
             return True
         if has_names:  # rising numbers may be wavelengths under a name, or a class of one row
-            return None if (gaps > 0).all() or (gaps < 0).all() else False
+            is_scale = len(numerals) >= _SCALE_MARKS and not any(map(_is_monotone, others))
+            return (is_scale or None) if _is_monotone(first) else False
         return None if words_over_numbers and (is_text(first[0]) or is_text(first[-1])) else False
     # Over symbols, a name gives itself away by letters that its column lacks, or by being short.
     longest = max(range(len(first)), key=lambda i: len("".join(below[i])))
@@ -246,10 +250,18 @@ def _counts_from_zero(cells: list[str]) -> bool:
     return all(cell == str(i) for i, cell in enumerate(cells))
 
 
+def _gaps(cells: list[str]) -> Array:
+    return np.diff(rough_numbers(pa.array(filter(is_numeral, cells), pa.string())))
+
+
+def _is_monotone(cells: list[str]) -> bool:
+    return len(set(np.sign(_gaps(cells)).tolist())) <= 1
+
+
 def _is_ruler(cells: list[str]) -> bool:
     """Whether the numbers are evenly spaced, as step numbers, times and wavelengths are."""
-    gaps = np.diff(rough_numbers(pa.array(filter(is_numeral, cells), pa.string()))).tolist()
-    return len(gaps) > 1 and gaps[0] != 0 and all(isclose(g, gaps[0], rel_tol=0.01) for g in gaps)
+    gaps = _gaps(cells)
+    return len(gaps) > 1 and gaps[0] != 0 and np.allclose(gaps, gaps[0], 0.01, 0)
 
 
 def _check_rows(table: TextTable, is_open_ended: bool) -> None:

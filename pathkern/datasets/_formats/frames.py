@@ -27,7 +27,8 @@ class FrameTable(Table):
     """A frame's columns, followed by the levels of its index that have something to say."""
 
     def __init__(self, frame: Any, decimal: str | None = None) -> None:
-        frame = frame if isinstance(frame, pd.DataFrame) else frame.to_pandas()
+        if not isinstance(frame, pd.DataFrame):
+            frame = (frame.collect() if hasattr(frame, "collect") else frame).to_pandas()
         if 0 in frame.shape:
             raise ValueError(f"the table is empty: its shape is {frame.shape}")
         self._frame, index = frame, frame.index

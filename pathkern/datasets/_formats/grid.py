@@ -36,7 +36,8 @@ class Grid:
         """From Arrow arrays of rows, each with the numbers of its lines."""
         chunks, widths, lines = [], [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for rows, numbers in batches:
-            chunks.append(rows.flatten())
+            # A copy of the exact size lets Arrow use its larger working buffers again.
+            chunks.append(pa.concat_arrays([rows.flatten()]))
             widths.append(np.diff(rows.offsets))
             lines.append(np.asarray(numbers, dtype=np.int64))
         sizes = np.concatenate(widths)
