@@ -153,8 +153,6 @@ def test_units_and_offset(model, unit, offset):
 def test_wild_values_in_one_training_sequence(model, cells, value):
     if isinstance(model, pk.TimeSeriesKMeans):
         pytest.xfail("As in tslearn, the least squared distances give a wild sequence a cluster")
-    if kernel_of(model) == "window_path" and value > 0:
-        pytest.xfail("A wild value still sets the scale of the window features")
     fitted, X, y, new, truth = baseline(model)
     X = X.copy()
     X[4].reshape(-1)[2 : cells and 2 + cells] = value

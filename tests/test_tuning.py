@@ -296,3 +296,26 @@ def test_intervals_follow_the_weights(rng):
     for coverage in (0, 1, 90, "high"):
         with pytest.raises(ValueError, match="coverage must"):
             model.predict_interval(X, coverage)
+
+
+@pytest.mark.parametrize(
+    "make", [pk.KernelClassifier, pk.KernelSVC, pk.KernelRegressor, pk.KernelSVR]
+)
+def test_rows_that_repeat_because_few_are_possible_are_learnt_by_heart(rng, make):
+    bits = rng.integers(2, size=(300, 3))
+    parity, words = bits.sum(axis=1) % 2, ["".join("AB"[bit] for bit in row) for row in bits]
+    model = make("gaussian").fit(bits, parity)
+    assert model.score(bits, parity) > 0.95
+    assert make("gak").fit(words, parity).score(words, parity) > 0.95
+    distinct, counts = np.unique(bits, axis=0, return_counts=True)
+    weighted = make("gaussian").fit(distinct, distinct.sum(axis=1) % 2, counts)
+    assert_allclose(weighted.predict(distinct), model.predict(distinct), atol=1e-6)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 10])
+def test_the_scale_of_the_weights_changes_nothing(rng, columns):
+    X = rng.normal(size=(50, columns))
+    y, model = X[:, 0] + rng.normal(size=50), pk.KernelRegressor("gaussian")
+    expected = model.fit(X, y).predict(X)
+    for weight in (1e-200, 1000, 1e200):
+        assert_allclose(model.fit(X, y, np.full(50, weight)).predict(X), expected, atol=1e-8)

@@ -17,6 +17,7 @@ from pathkern._data.statistics import moments
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks, progress_bar
+from pathkern.estimators.samples import Rows
 from pathkern.estimators.solvers import linalg
 from pathkern.kernels import Kernel
 from pathkern.kernels.base import RunSettings
@@ -174,7 +175,12 @@ def sample_weights(sample_weight: Any, count: int) -> Array:
     return weights
 
 
-def group_codes(groups: Any, weights: Array) -> Indices | None:
+def checked_rows(sample_weight: Any, groups: Any, count: int) -> Rows:
+    weights = sample_weights(sample_weight, count)
+    return Rows(weights, weights, _group_codes(groups, weights))
+
+
+def _group_codes(groups: Any, weights: Array) -> Indices | None:
     """Each row's group as a number."""
     if groups is None:
         return None
@@ -194,18 +200,18 @@ def group_codes(groups: Any, weights: Array) -> Indices | None:
 
 
 def weighted_classes(
-    y: Any, sample_weight: Any, class_weight: Any, count: int, estimator: object
-) -> tuple[Array, Indices, Array]:
-    """The classes that have weight, each row's index among them, and each row's whole weight."""
-    classes, codes = class_targets(y, count, estimator)
-    weights = sample_weights(sample_weight, count)
+    y: Any, rows: Rows, class_weight: Any, estimator: object
+) -> tuple[Array, Indices, Rows]:
+    """The classes that have weight, each row's index among them, and the rows so weighted."""
+    weights = rows.weights
+    classes, codes = class_targets(y, len(weights), estimator)
     if class_weight is not None:
         factors = _class_factors(class_weight, classes, np.bincount(codes, weights))
-        weights = sample_weights(weights * factors[codes], count)
+        weights = sample_weights(weights * factors[codes], len(weights))
     present = np.bincount(codes, weights) > 0
     if present.sum() < 2:
         raise ValueError("y has only 1 class with any weight, and a classifier needs at least 2")
-    return classes[present], (present.cumsum() - 1).clip(0)[codes], weights
+    return classes[present], (present.cumsum() - 1).clip(0)[codes], rows._replace(weights=weights)
 
 
 def _class_factors(class_weight: Any, classes: Array, totals: Array) -> Array:
@@ -240,11 +246,17 @@ def _as_number(label: Any) -> Any:
         return label
 
 
-def target_scales(columns: Array, weights: Array) -> tuple[Array, Array]:
-    """Each column's weighted mean and deviation. A constant one has the deviation 1."""
-    rows, shares = columns[weights > 0], weights[weights > 0] / weights.sum()
+def standardised(columns: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """The columns with weighted mean 0 and deviation 1, and their means and deviations before.
+
+    A constant column's deviation counts as 1. Rows of weight 0 become 0.
+    """
+    kept = weights > 0
+    rows, shares = columns[kept], weights[kept] / weights.sum()
     (centre,), (unit,) = moments(rows)  # first unweighted, but safe from overflow
     scaled = (rows - centre) / np.where(unit > 0, unit, np.inf)
     mean = shares @ scaled
-    deviation = unit * np.sqrt(shares @ (scaled - mean) ** 2)
-    return centre + unit * mean, np.where(deviation > 0, deviation, 1)
+    deviation = np.sqrt(shares @ (scaled - mean) ** 2)
+    out = np.zeros(columns.shape)
+    out[kept] = (scaled - mean) / np.where(deviation > 0, deviation, 1)
+    return out, centre + unit * mean, np.where(deviation > 0, unit * deviation, 1)

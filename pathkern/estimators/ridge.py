@@ -17,7 +17,7 @@ from pathkern.estimators import base, predictors
 from pathkern.estimators.auto.blend import auto_model
 from pathkern.estimators.features import feature_map
 from pathkern.estimators.predictors import DualTerm, Model, primal_model, single_model
-from pathkern.estimators.samples import Samples, ignored_rows, merged, without_wild
+from pathkern.estimators.samples import Rows, Samples, ignored_rows, merged, without_wild
 from pathkern.estimators.solvers import dual, primal
 from pathkern.estimators.solvers.problem import Problem
 from pathkern.estimators.uncertainty import ErrorQuantiles, sharpness
@@ -42,21 +42,17 @@ class _KernelRidge(base.TunedEstimator):
     penalty: float | str
     n_components: int | None
 
-    def _fit(
-        self, kernel: Kernel, data: Sequences, targets: Array, weights: Array, groups: Any
-    ) -> _Fit:
+    def _fit(self, kernel: Kernel, data: Sequences, targets: Array, given: Rows) -> _Fit:
         penalty = None if is_auto(self.penalty) else number("penalty", self.penalty)
         size = None if self.n_components is None else whole("n_components", self.n_components, 1)
         workers = self._workers
-        if np.count_nonzero(weights) < 2:
+        if np.count_nonzero(given.weights) < 2:
             raise ValueError("X has 1 sample with any weight, and leave-one-out needs at least 2")
-        samples = merged(data, targets, weights, base.group_codes(groups, weights))
-        if len(samples.weights) == 1:  # all identical: two halves can each predict the other
-            samples = samples._replace(weights=samples.weights / 2).take(np.array([0, 0]))
+        samples = merged(data, targets, given)
         if not is_auto(self.kernel):
             kernel = kernel.fitted_on(samples.data, workers)
             samples = without_wild(samples, kernel.fitted_, workers)
-        grouped = groups is not None and np.ptp(samples.groups) > 0
+        grouped = given.groups is not None and np.ptp(samples.groups) > 0
         problem = Problem(
             samples.targets,
             samples.weights,
@@ -76,7 +72,7 @@ class _KernelRidge(base.TunedEstimator):
         if model.kernel is not None:
             self.kernel_ = model.kernel
         self._terms, self._intercept, self.choices_ = model.terms, model.intercept, model.choices
-        self.penalty_, self.ignored_ = self.choices_[0]["penalty"], ignored_rows(samples, weights)
+        self.penalty_, self.ignored_ = self.choices_[0]["penalty"], ignored_rows(samples, given)
         self._form = form
         places = samples.of_rows
         rows = np.flatnonzero((places >= 0) & ~np.isnan(model.left_out[places, 0]))
@@ -189,14 +185,13 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
-        classes, codes, weights = base.weighted_classes(
-            y, sample_weight, self.class_weight, len(data), self
-        )
+        given = base.checked_rows(sample_weight, groups, len(data))
+        classes, codes, given = base.weighted_classes(y, given, self.class_weight, self)
         targets = np.equal.outer(codes, np.arange(len(classes))).astype(float)
-        fit = self._fit(kernel, data, targets, weights, groups)
+        fit = self._fit(kernel, data, targets, given)
         right = fit.left_out.argmax(axis=1)[fit.samples] == codes[fit.rows]
         self.classes_, self._sharpness = classes, sharpness(fit.left_out, fit.problem)
-        self.loo_score_ = float(np.average(right, weights=weights[fit.rows]))
+        self.loo_score_ = float(np.average(right, weights=given.weights[fit.rows]))
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -245,20 +240,19 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
         """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
         y = base.real_targets(y, len(data), self)
-        weights = base.sample_weights(sample_weight, len(data))
-        columns = y.reshape(len(y), -1)
-        mean, deviation = base.target_scales(columns, weights)  # no target's units may outvote
-        targets = np.where(weights[:, None] > 0, columns - mean, 0) / deviation
+        given = base.checked_rows(sample_weight, groups, len(data))
+        # Standardised, so that no target's units outvote another.
+        targets, mean, deviation = base.standardised(y.reshape(len(y), -1), given.weights)
         mixing, components = None, targets
         if targets.shape[1] > len(targets):  # a rotation changes no squared error, so is exact
             axes, triangle = np.linalg.qr(targets.T)
             mixing, components = np.ascontiguousarray(axes.T), triangle.T
-        fit = self._fit(kernel, data, components, weights, groups)
+        fit = self._fit(kernel, data, components, given)
         self._mixing, self._mean, self._deviation = mixing, mean, deviation
         self._shape = y.shape[1:]
 
         actual, left_out = targets[fit.rows], self._mixed(fit.left_out[fit.samples])
-        weights, groups = weights[fit.rows], fit.problem.group_codes[fit.samples]
+        weights, groups = given.weights[fit.rows], fit.problem.group_codes[fit.samples]
         self.loo_score_ = float(r2_score(actual, left_out, sample_weight=weights))
         errors = np.abs(actual - left_out) * deviation
         self._errors = ErrorQuantiles.of(errors, weights, fit.samples, groups)

@@ -8,6 +8,7 @@ change the model.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from pathkern._data.ordering import sort_keys
 from pathkern._data.sequences import Sequences, concatenated
@@ -16,6 +17,8 @@ from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import Workers
 from pathkern.kernels.fitted import FittedKernel
 
+_LEAST_REPEATS = 4  # on average; fewer are more likely oversampling
+_MOST_PARTS = 16  # leaving out a sixteenth of a sample's weight barely moves the fit
 _REFERENCES = 64  # ordinary sequences, which show how far apart the kernel puts such ones
 _FAR = 16  # times their greatest squared distance from their centre
 _MOST_SPREADS = 1e6  # a wild value is judged at no more than this, so that no kernel overflows
@@ -44,31 +47,67 @@ class Samples(NamedTuple):
         return Samples(data, targets, weights, groups, first_rows, places[self.of_rows])
 
 
-def merged(
-    data: Sequences,
-    targets: Array,
-    weights: Array,
-    groups: Indices | None,
-    kinds: Array | None = None,
-) -> Samples:
-    """Rows of weight 0 go. Identical sequences become one, unless groups or `kinds` differ."""
-    rows = np.flatnonzero(weights)
-    data = _in_sorted_alphabet(data if weights.all() else data.take(rows))
-    ranks = keys = _ranks(data)
-    for column in (groups, kinds):
-        if column is not None:
-            codes = np.unique(column[rows], return_inverse=True)[1]
-            keys = np.unique(keys * len(rows) + codes, return_inverse=True)[1]
+class Rows(NamedTuple):
+    """What `fit` was told of each row of X, besides its target."""
+
+    counts: Array
+    """`sample_weight`: how often the row occurs."""
+    weights: Array
+    """That, times its class's weight."""
+    groups: Indices | None
+
+
+def merged(data: Sequences, targets: Array, given: Rows, keep_targets: bool = False) -> Samples:
+    """Rows of weight 0 go. Identical sequences of one group become one, with their mean target.
+
+    With `keep_targets`, those whose targets differ stay apart, though in one group.
+    """
+    rows = np.flatnonzero(given.weights)
+    data = _in_sorted_alphabet(data if len(rows) == len(data) else data.take(rows))
+    targets, weights, counts = targets[rows], given.weights[rows], given.counts[rows]
+    ranks = _ranks(data)
+    groups = ranks if given.groups is None else given.groups[rows]
+    recurs = given.groups is None and _will_recur(data, ranks, counts)
+    keys = np.unique(ranks * (groups.max() + 1) + groups, return_inverse=True)[1]
+    if keep_targets or recurs:
+        keys = keys * len(rows) + np.unique(targets, axis=0, return_inverse=True)[1].ravel()
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    totals = np.bincount(places, weights[rows])
-    means = targets[rows[firsts]]
+    totals, means = np.bincount(places, weights), targets[firsts]
     if len(firsts) < len(rows):  # as offsets, so that equal targets keep every bit
-        shares = (weights[rows] / totals[places])[:, None]
-        np.add.at(means, places, shares * (targets[rows] - means[places]))
-    of_rows = np.full(len(weights), -1)
+        np.add.at(means, places, (weights / totals[places])[:, None] * (targets - means[places]))
+    of_rows = np.full(len(given.weights), -1)
     of_rows[rows] = places
-    apart = ranks if groups is None else groups[rows]
-    return Samples(data.take(firsts), means, totals, apart[firsts], rows[firsts], of_rows)
+    samples = Samples(data.take(firsts), means, totals, groups[firsts], rows[firsts], of_rows)
+    if recurs:
+        return _in_parts(samples, np.bincount(places, counts).clip(max=_MOST_PARTS))
+    return samples if len(firsts) > 1 else _in_parts(samples, np.array([2]))
+
+
+def _will_recur(data: Sequences, ranks: Indices, counts: Array) -> bool:
+    """Whether the rows repeat because few are possible, as with three yes-or-no columns.
+
+    Then new input will repeat them too, and leaving out all the copies of one would be no test.
+    """
+    distinct = ranks.max() + 1
+    if (counts % 1).any() or counts.sum() < _LEAST_REPEATS * distinct:
+        return False
+    data = data.take(np.unique(ranks, return_index=True)[1])
+    if data.ragged or data.alphabet is not None:
+        sizes = np.unique(data.lengths) * data.channels
+        possible = logsumexp(sizes * np.log(len(np.unique(data.values))))
+    else:
+        table = np.sort(data.values.reshape(distinct, -1), axis=0)
+        levels = 1 + (table[1:] != table[:-1]).sum(axis=0)
+        # The values of a lone column are always all of its levels, even if it is continuous.
+        possible = np.log(levels).sum() if (levels > 1).sum() > 1 else np.inf
+    return bool(np.log(2 * distinct) > possible + 1e-9)
+
+
+def _in_parts(samples: Samples, parts: Array) -> Samples:
+    """Each sample as so many copies, which share its weight and are left out one at a time."""
+    copies = np.repeat(np.arange(len(parts)), parts.astype(np.int64))
+    samples = samples._replace(weights=samples.weights / parts).take(copies)
+    return samples._replace(groups=np.arange(len(copies)))
 
 
 def _in_sorted_alphabet(data: Sequences) -> Sequences:
@@ -122,6 +161,6 @@ def _is_signal(wild: Array, targets: Array) -> bool:
     return bool(wild.sum() > 1 and explained.any())
 
 
-def ignored_rows(samples: Samples, weights: Array) -> Indices:
+def ignored_rows(samples: Samples, given: Rows) -> Indices:
     """The rows of X that had weight, but were not learnt from."""
-    return np.flatnonzero((samples.of_rows < 0) & (weights > 0))
+    return np.flatnonzero((samples.of_rows < 0) & (given.weights > 0))

@@ -15,7 +15,7 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern.estimators import base, predictors
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
-from pathkern.estimators.samples import ignored_rows, merged, without_wild
+from pathkern.estimators.samples import Rows, ignored_rows, merged, without_wild
 from pathkern.estimators.solvers import libsvm
 from pathkern.kernels import Kernel
 
@@ -32,8 +32,7 @@ class _KernelSVM(base.TunedEstimator):
         kernel: Kernel,
         data: Sequences,
         y: Array,
-        weights: Array,
-        groups: Any,
+        given: Rows,
         svm: SVC | SVR,
         centre: float = 0.0,
         unit: float = 1.0,
@@ -42,7 +41,7 @@ class _KernelSVM(base.TunedEstimator):
         C = None if is_auto(self.C) else number("C", self.C) / unit
         workers, classifies = self._workers, isinstance(svm, SVC)
         targets = np.equal.outer(y, np.unique(y)).astype(float) if classifies else y[:, None]
-        samples = merged(data, targets, weights, base.group_codes(groups, weights), kinds=y)
+        samples = merged(data, targets, given, keep_targets=True)
         kernel = kernel.fitted_on(samples.data, workers)
         fitted, form = kernel.fitted_, kernel.input_form_
         samples = without_wild(samples, fitted, workers)
@@ -60,8 +59,8 @@ class _KernelSVM(base.TunedEstimator):
         # As in scikit-learn, the support vectors come class by class, in the order of X.
         order = np.lexsort((samples.first_rows[machine.support], y[machine.support] * classifies))
         support, self.dual_coef_ = machine.support[order], machine.dual_coef[:, order] * unit
-        self.C_, self.support_ = machine.C * unit, samples.first_rows[support]
-        self.ignored_ = ignored_rows(samples, weights)
+        self.C_, self.support_ = float(machine.C * unit), samples.first_rows[support]
+        self.ignored_ = ignored_rows(samples, given)
         if classifies:
             self.n_support_ = svm.n_support_
         pairs = self._pairs()
@@ -136,11 +135,10 @@ class KernelSVC(ClassifierMixin, _KernelSVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` names each sequence's subject or recording: no fold splits one."""
         kernel, data = self._start_fit(X)
-        classes, codes, weights = base.weighted_classes(
-            y, sample_weight, self.class_weight, len(data), self
-        )
+        given = base.checked_rows(sample_weight, groups, len(data))
+        classes, codes, given = base.weighted_classes(y, given, self.class_weight, self)
         svm = SVC(kernel="precomputed", break_ties=True)
-        self._fit(kernel, data, codes, weights, groups, svm)
+        self._fit(kernel, data, codes, given, svm)
         self.classes_ = classes[svm.classes_]
         return self
 
@@ -193,12 +191,12 @@ class KernelSVR(RegressorMixin, _KernelSVM):
         """`groups` names each sequence's subject or recording: no fold splits one."""
         kernel, data = self._start_fit(X)
         y = column_or_1d(base.real_targets(y, len(data), self), warn=True)
-        weights = base.sample_weights(sample_weight, len(data))
-        centre, unit = (float(scale[0]) for scale in base.target_scales(y[:, None], weights))
+        given = base.checked_rows(sample_weight, groups, len(data))
+        targets, (centre,), (unit,) = base.standardised(y[:, None], given.weights)
         epsilon = unit / 10 if is_auto(self.epsilon) else number("epsilon", self.epsilon, 0)
         svm = SVR(kernel="precomputed", epsilon=epsilon / unit)
-        self._fit(kernel, data, (y - centre) / unit, weights, groups, svm, centre, unit)
-        self.epsilon_ = epsilon
+        self._fit(kernel, data, targets[:, 0], given, svm, centre, unit)
+        self.epsilon_ = float(epsilon)
         return self
 
     def predict(self, X: Any) -> Array:
