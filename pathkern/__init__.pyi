@@ -2,12 +2,14 @@ from . import barycenters as barycenters
 from . import datasets as datasets
 from . import distributed as distributed
 from . import estimators as estimators
+from . import explanations as explanations
 from . import kernels as kernels
 from . import metrics as metrics
 from . import plot as plot
 from . import preprocessing as preprocessing
 from . import search as search
 from . import torch as torch
+from . import two_sample as two_sample
 from ._sweep.backend import get_backend as get_backend
 from .datasets import read_dataset as read_dataset
 from .estimators import KernelClassifier as KernelClassifier
@@ -20,6 +22,7 @@ from .estimators import NeighborsClassifier as NeighborsClassifier
 from .estimators import NeighborsRegressor as NeighborsRegressor
 from .estimators import NeighborsSearch as NeighborsSearch
 from .estimators import TimeSeriesKMeans as TimeSeriesKMeans
+from .explanations import explain as explain
 from .kernels import CompetingFilterKernel as CompetingFilterKernel
 from .kernels import DeltaKernel as DeltaKernel
 from .kernels import DTWKernel as DTWKernel
@@ -53,6 +56,7 @@ from .kernels import list_kernels as list_kernels
 from .kernels import register_kernel as register_kernel
 from .kernels import vector_chebyshev_polynomials as vector_chebyshev_polynomials
 from .search import find_pattern as find_pattern
+from .two_sample import two_sample_test as two_sample_test
 
 __version__: str
 from . import saving as saving

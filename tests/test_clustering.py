@@ -154,7 +154,7 @@ def test_several_numbers_of_clusters_share_one_matrix(rng, tmp_path):
 
 
 def test_a_large_collection_has_no_gram_matrix(monkeypatch):
-    monkeypatch.setattr(spaces, "_MOST_REFERENCES", 40)
+    monkeypatch.setattr(spaces, "MOST_REFERENCES", 40)
     monkeypatch.setattr(lloyd, "_MOST_TRIED", 50)
     sizes, eigh = [], np.linalg.eigh
     monkeypatch.setattr(np.linalg, "eigh", lambda a: sizes.append(len(a)) or eigh(a))

@@ -8,7 +8,7 @@ from pathkern._data.errors import Option, ParameterError
 from pathkern._data.sequences import Sequences, note_width
 from pathkern._data.types import Array
 from pathkern.estimators.base import KernelEstimator
-from pathkern.estimators.unsupervised.similarities import Similarities, given_gram, is_precomputed
+from pathkern.estimators.unsupervised.similarities import Similarities, is_precomputed, packed_for
 from pathkern.kernels.fitted import FittedKernel
 
 _SAME = 1e-5  # relative difference between two computations of a kernel value in float32
@@ -21,7 +21,7 @@ class UnsupervisedEstimator(KernelEstimator):
     def _training_data(self, X: Any) -> Sequences:
         if not is_precomputed(self.kernel):
             return self._start_fit(X)[1]
-        data = given_gram(X)
+        data = packed_for(self.kernel, X)
         note_width(self, data)
         return data
 

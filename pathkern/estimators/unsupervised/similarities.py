@@ -1,12 +1,13 @@
 """The Gram matrix that an unsupervised method learns from, whatever `kernel` is."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pathkern._data.errors import Option, Parameter, ParameterError
 from pathkern._data.immutable import immutable
-from pathkern._data.inputs import as_vectors
+from pathkern._data.inputs import as_sequences, as_vectors
 from pathkern._data.layout import Layout
 from pathkern._data.ordering import canonical_order
 from pathkern._data.parameters import is_auto
@@ -21,11 +22,19 @@ from pathkern.kernels import Kernel
 from pathkern.kernels.input_form import InputForm
 from pathkern.kernels.registry import as_kernel
 
+MOST_REFERENCES = 2000  # their eigenvectors take a second or two; more barely move the leading few
 _ASYMMETRY = 1e-4  # relative to the largest value: more than float32 or printing could leave
 
 
 def is_precomputed(kernel: object) -> bool:
     return isinstance(kernel, str) and kernel == "precomputed"
+
+
+def packed_for(kernel: Any, X: Any) -> Sequences:
+    """X as this `kernel` takes it. A precomputed matrix becomes a table of its rows."""
+    if is_precomputed(kernel):
+        return _given_gram(X)
+    return as_sequences(X) if is_auto(kernel) else as_kernel(kernel).pack(X)
 
 
 class Similarities(NamedTuple):
@@ -40,7 +49,9 @@ class Similarities(NamedTuple):
     """Fitted; None if the values were given."""
 
     @classmethod
-    def of(cls, kernel: Any, data: Sequences, most: int, workers: Workers) -> "Similarities":
+    def of(
+        cls, kernel: Any, data: Sequences, workers: Workers, most: int = MOST_REFERENCES
+    ) -> "Similarities":
         """With at most so many references."""
         if is_precomputed(kernel):
             order = np.argsort(data.values.sum(axis=1), kind="stable")
@@ -51,8 +62,13 @@ class Similarities(NamedTuple):
             return cls(data, order, references, as_kernel(kernel).fitted_on(data, workers))
         fitted = unsupervised_kernel(data.take(references), workers)
         shown = data.take(np.sort(references)) if len(references) < len(data) else data
-        form = fitted.input_form_
+        form = replace(fitted.input_form_, layout=Layout.of(data))
         return cls(data, order, references, fitted.showing(fitted.fitted_, form, shown))
+
+    @property
+    def rounding(self) -> float:
+        """The relative error of a kernel value."""
+        return float(np.finfo(self.kernel.fitted_.dtype if self.kernel else float).eps)
 
     @property
     def form(self) -> InputForm:
@@ -81,6 +97,14 @@ class Similarities(NamedTuple):
         return term if features is None else term.in_primal(features, workers.quiet)
 
 
+def centre(gram: Array) -> Array:
+    """Move the features' mean to the origin, in place. Returns each row's mean as it was."""
+    means = gram.mean(axis=0)
+    gram -= means
+    gram -= (means - means.mean())[:, None]
+    return means
+
+
 @immutable
 class GivenValues:
     """A row of a precomputed matrix, as features."""
@@ -91,8 +115,7 @@ class GivenValues:
         return data.values
 
 
-def given_gram(X: Any) -> Sequences:
-    """A precomputed matrix, checked, as a table of its rows."""
+def _given_gram(X: Any) -> Sequences:
     data = as_vectors(np.asarray(X) if hasattr(X, "columns") else X)
     gram, start = data.values, ("With ", Option("kernel", "precomputed"), ", ", Parameter("X"))
     if len(data) != data.channels:

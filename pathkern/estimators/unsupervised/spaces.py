@@ -19,9 +19,8 @@ from pathkern.estimators.unsupervised.centres import (
     PointCentres,
 )
 from pathkern.estimators.unsupervised.lloyd import GramSpace, PointSpace, shares_of
-from pathkern.estimators.unsupervised.similarities import Similarities
+from pathkern.estimators.unsupervised.similarities import MOST_REFERENCES, Similarities, centre
 
-_MOST_REFERENCES = 2000  # their eigenvectors take a second or two; more barely move the leading few
 _NO_MATRIX = "Use kernel='auto', or give n_components: neither needs such a matrix"
 
 
@@ -30,9 +29,9 @@ def space_for(
 ) -> "WholeGram | FewFeatures | Spectrum":
     """With at least so many components or, for None, the kernel's whole feature space."""
     if components is not None:
-        most = max(_MOST_REFERENCES, 2 * components)
-        return Spectrum.of(Similarities.of(kernel, data, most, workers), components, workers)
-    similarities = Similarities.of(kernel, data, len(data), workers)
+        most = max(MOST_REFERENCES, 2 * components)
+        return Spectrum.of(Similarities.of(kernel, data, workers, most), components, workers)
+    similarities = Similarities.of(kernel, data, workers, len(data))
     fitted = similarities.kernel and similarities.kernel.fitted_
     features = fitted.features(data) if fitted and fitted.has_complete_features else None
     if features is not None and features.size < len(data):
@@ -101,30 +100,32 @@ class Spectrum(_Space):
 
     term: PrimalTerm | DualTerm
     mean: Array
+    values: Array
     scores: Array
 
     @classmethod
     def of(cls, similarities: Similarities, count: int, workers: Workers) -> "Spectrum":
         gram = similarities.gram(workers, 1 + linalg.EIGH_MATRICES, "Ask for fewer clusters")
-        data, order, kernel = similarities.data, similarities.order, similarities.kernel
-        precision = np.finfo(kernel.fitted_.dtype if kernel else float).eps
-        rounding = 16 * precision * np.abs(gram).max() * np.sqrt(len(gram))
-        means = gram.mean(axis=0)
-        gram -= means
-        gram -= (means - means.mean())[:, None]
+        data, order = similarities.data, similarities.order
+        rounding = 16 * similarities.rounding * np.abs(gram).max() * np.sqrt(len(gram))
+        means = centre(gram)
         values, axes = linalg.eigh(gram)
         kept = np.flatnonzero(values > rounding)[::-1][:count]
         values, axes = (values[kept], axes[:, kept]) if len(kept) else (np.ones(1), axes[:, :1] * 0)
         coefficients = (axes - axes.mean(axis=0)) * values**-0.75
         term, mean = similarities.term(coefficients, workers), means @ coefficients
         if len(gram) == len(data):
-            return cls(similarities, order, term, mean, axes * values**0.25)
+            return cls(similarities, order, term, mean, values, axes * values**0.25)
         scores, parts = np.empty((len(data), len(values))), blocks(len(data), 4096)
         with progress_bar(len(parts), workers.progress) as advance:
             for rows in parts:
                 scores[rows] = term(data.take(order[rows]), workers.quiet) - mean
                 advance()
-        return cls(similarities, order, term, mean, scores)
+        return cls(similarities, order, term, mean, values, scores)
+
+    @property
+    def principal_components(self) -> Array:
+        return self.scores * self.values**0.25
 
     def samples(self, components: int | None) -> PointSpace:
         return PointSpace(self._points(components))

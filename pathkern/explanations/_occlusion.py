@@ -1,0 +1,152 @@
+"""Importance by replacing stretches of a sequence, from wide ones to narrow ones.
+
+Trying every stretch of a long sequence would take minutes. So at each width, only the places that
+have mattered most at greater widths are tried.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pathkern._data import series
+from pathkern._data.sequences import Sequences, in_one_alphabet
+from pathkern._data.statistics import centre_and_spread, sample
+from pathkern._data.types import Array, Indices
+from pathkern._schedule.tiles import blocks
+from pathkern.explanations._evidence import Evidence
+
+_CANDIDATES = 24  # known sequences that are scored, to find donors among them
+_DONORS = 3  # the fewest whose median ignores a pattern of one donor's own
+_LEAST_TRIED = 16  # stretches of one width
+_TRIED_VALUES = 1 << 13  # short sequences are cheap, so more of their stretches are tried
+_FINEST_SHARE = 128  # of the length: narrower stretches of numbers tell little, and cost as much
+_BATCH_VALUES = 1 << 22
+POWER = 1.0
+
+
+def donors_for(data: Sequences, known: Sequences | None, evidence: Evidence) -> Sequences:
+    """A few sequences as long as this one, and in its alphabet, to take replacements from."""
+    length = data.longest
+    if known is None:
+        shifts = (length * (i + 1) // (_DONORS + 1) for i in range(_DONORS))
+        values = np.vstack([np.roll(data.values, shift, axis=0) for shift in shifts])
+        return Sequences.from_lengths(values, [length] * _DONORS, data.alphabet)
+    _, known = in_one_alphabet(data, known.take(sample(len(known), _CANDIDATES)))
+    scores = evidence.of(known)
+    if evidence.kind == "number":  # a high one is compared with low ones, and the reverse
+        scores = (scores - scores.mean()) * np.copysign(1, evidence.of(data)[0] - scores.mean())
+    chosen = np.argsort(scores, kind="stable")[: max(_DONORS, len(known) // 3)]
+    if (scores < 0).any():
+        chosen = chosen[scores[chosen] < 0]
+    known = known.take(chosen)
+    if known.alphabet is not None:
+        ends = zip(known.starts, known.starts[1:], strict=False)
+        values = np.vstack([np.resize(known.values[a:b], (length, 1)) for a, b in ends])
+        return Sequences.from_lengths(values, [length] * len(known), known.alphabet).take(
+            slice(_DONORS)
+        )
+    known = series.resampled(known, length)
+    # The nearest differ from this sequence in little but what decides.
+    gaps = (known.values.reshape(len(known), length, -1) - data.values) / centre_and_spread(known)[
+        1
+    ]
+    return known.take(np.argsort(np.abs(gaps).sum(axis=(1, 2)), kind="stable")[:_DONORS])
+
+
+def importance_of(
+    data: Sequences, donors: Sequences, evidence: Callable[[Sequences], Array]
+) -> Array:
+    """The loss of evidence for each step of a stretch, averaged over the widths."""
+    (length, channels), unaltered = data.values.shape, evidence(data)[0]
+    most = max(_LEAST_TRIED, _TRIED_VALUES // max(data.values.size, 128))
+    widths, importance = _widths(length, data.alphabet is not None), np.zeros((length, channels))
+    guide = np.zeros_like(importance)
+    splicer = _Splicer(data, donors)
+    for level, width in enumerate(widths):
+        starts = _starts(length, width)
+        totals = np.vstack([np.zeros(channels), guide.cumsum(axis=0)])
+        promise = totals[starts + width] - totals[starts]
+        count = (promise.size, max(most, len(starts) * min(channels, 4)), most)[min(level, 2)]
+        places, tried = np.divmod(np.argsort(-promise, None, "stable")[:count], channels)
+        losses = np.empty(len(tried))
+        for part in blocks(len(tried), _BATCH_VALUES // donors.values.size):
+            altered = splicer.altered(starts[places[part]], width, tried[part])
+            losses[part] = unaltered - np.median(evidence(altered).reshape(-1, len(donors)), axis=1)
+        found = _spread(losses / width**POWER, starts, places, tried, width, importance.shape)
+        importance += found
+        guide += np.abs(found)
+    return importance / len(widths)
+
+
+def _widths(length: int, are_symbols: bool) -> list[int]:
+    """The whole length, a quarter of it, and then halves."""
+    finest = 1 if are_symbols else max(1, length // _FINEST_SHARE)
+    widths, width = [length], length / 4
+    while widths[-1] >= 2 * finest:
+        widths.append(max(1, round(width)))
+        width /= 2
+    return widths
+
+
+def _starts(length: int, width: int) -> Indices:
+    """Of stretches that overlap by half, and reach both ends."""
+    count = min(length - width, -(-2 * (length - width) // width)) + 1
+    return np.linspace(0, length - width, count).round().astype(np.int64)
+
+
+def _spread(
+    losses: Array,
+    starts: Indices,
+    places: Indices,
+    channels: Indices,
+    width: int,
+    shape: tuple[int, ...],
+) -> Array:
+    """At each step, a mean over the stretches that cover it, which favours their middles."""
+    taper, steps = np.hanning(width + 2)[1:-1], starts[:, None] + np.arange(width)
+    cover = np.bincount(steps.ravel(), np.tile(taper, len(starts)))
+    total = np.zeros(shape)
+    np.add.at(total, (steps[places], channels[:, None]), losses[:, None] * taper)
+    return total / cover[:, None]
+
+
+class _Splicer:
+    """Puts a stretch of a donor into the sequence, with no jump at the seams.
+
+    The difference between the two is taken as a first-order autoregression. Inside the stretch, it
+    is replaced by its expected value given the steps on either side. That is a straight line where
+    the series are smooth, and zero where they are noise.
+    """
+
+    def __init__(self, data: Sequences, donors: Sequences) -> None:
+        self.values, self.alphabet = data.values, donors.alphabet
+        self.donors = donors.values.reshape(len(donors), *data.values.shape)
+        if self.alphabet is not None:  # a symbol must not be replaced by itself
+            others = max(1, len(self.alphabet) - 1)
+            steps = 1 + np.random.default_rng(0).integers(others, size=self.donors.shape)
+            another = (self.values + steps) % len(self.alphabet)
+            self.donors = np.where(self.donors == self.values, another, self.donors)
+        # With a step of zeros at either end, where there is no seam.
+        self.gaps = np.pad(self.values - self.donors, ((0, 0), (1, 1), (0, 0)))
+        gaps = self.gaps[:, 1:-1] / np.maximum(np.abs(self.gaps).max(axis=1, keepdims=True), 1e-300)
+        gaps -= gaps.mean(axis=1, keepdims=True)
+        lagged = (gaps[:, 1:] * gaps[:, :-1]).sum(axis=1) / np.square(gaps).sum(axis=1).clip(1e-300)
+        self.correlations = lagged.clip(0, 0.999)
+
+    def altered(self, starts: Indices, width: int, channels: Indices) -> Sequences:
+        """A copy of the sequence for each stretch and, within that, for each donor."""
+        count, (length, _) = len(self.donors), self.values.shape
+        copies = np.tile(self.values, (len(starts), count, 1, 1))
+        for copy, start, channel in zip(copies, starts, channels, strict=True):
+            stop = start + width
+            copy[:, start:stop, channel] = self.donors[:, start:stop, channel]
+            if self.alphabet is None and width < length:
+                correlation = self.correlations[:, channel, None]
+                ahead, span = correlation ** np.arange(1, width + 1), correlation ** (width + 1)
+                before, after = (self.gaps[:, step, channel, None] for step in (start, stop + 1))
+                before = span * after if start == 0 else before
+                after = span * before if stop == length else after
+                bridge = ahead * (before - span * after) + ahead[:, ::-1] * (after - span * before)
+                copy[:, start:stop, channel] += bridge / (1 - span**2)
+        values = copies.reshape(-1, self.values.shape[1])
+        return Sequences.from_lengths(values, [length] * (len(starts) * count), self.alphabet)
