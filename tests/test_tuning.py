@@ -7,6 +7,7 @@ import time
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 import reference_ridge
 import sklearn
@@ -319,3 +320,13 @@ def test_the_scale_of_the_weights_changes_nothing(rng, columns):
     expected = model.fit(X, y).predict(X)
     for weight in (1e-200, 1000, 1e200):
         assert_allclose(model.fit(X, y, np.full(50, weight)).predict(X), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "make", [pk.KernelClassifier, pk.KernelSVC, pk.KernelRegressor, pk.KernelSVR]
+)
+def test_targets_in_another_order_than_the_cases_are_refused(rng, make):
+    index = pd.MultiIndex.from_product([list("dcba"), range(5)], names=["case", "time"])
+    X = pd.DataFrame({"x": rng.normal(size=20)}, index)
+    with pytest.raises(ValueError, match="y has the cases of X in another order"):
+        make().fit(X, pd.Series([0, 0, 1, 1], list("abcd")))

@@ -10,6 +10,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from pathkern._data.frames import require_case_order
 from pathkern._data.parameters import is_auto, number
 from pathkern._data.sequences import Sequences, note_width
 from pathkern._data.state import Storable
@@ -175,7 +176,8 @@ def sample_weights(sample_weight: Any, count: int) -> Array:
     return weights
 
 
-def checked_rows(sample_weight: Any, groups: Any, count: int) -> Rows:
+def checked_rows(X: Any, y: Any, sample_weight: Any, groups: Any, count: int) -> Rows:
+    require_case_order(X, y=y, sample_weight=sample_weight, groups=groups)
     weights = sample_weights(sample_weight, count)
     return Rows(weights, weights, _group_codes(groups, weights))
 

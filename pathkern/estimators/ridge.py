@@ -90,11 +90,10 @@ class _KernelRidge(base.TunedEstimator):
 
 
 def _in_order_of_x(kernel: Kernel, samples: Samples) -> Kernel:
-    """A kernel that holds the samples, if this one does, in the order that the user knows."""
-    if len(getattr(kernel, "X_fit_", ())) != len(samples.data):
-        return kernel
-    data = samples.data.take(np.argsort(samples.first_rows))
-    return kernel.showing(kernel.fitted_, kernel.input_form_, data)
+    """The kernel, with the samples in the order that the user knows. What it has learnt stays."""
+    shown = kernel.without_data()
+    shown.X_fit_ = samples.data.take(np.argsort(samples.first_rows))
+    return shown
 
 
 def _one_kernel_model(
@@ -106,7 +105,7 @@ def _one_kernel_model(
     workers: Workers,
 ) -> Model:
     fitted, data, width = kernel.fitted_, samples.data, problem.targets.shape[1]
-    kernel, features = kernel.showing(fitted, kernel.input_form_, data), None
+    kernel.X_fit_, features = data, None  # any wild sequences are gone
     if size is not None:
         features, exact, _ = feature_map(fitted, data, size, workers)
         name += "" if exact else " by Nyström's approximation"
@@ -185,7 +184,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
-        given = base.checked_rows(sample_weight, groups, len(data))
+        given = base.checked_rows(X, y, sample_weight, groups, len(data))
         classes, codes, given = base.weighted_classes(y, given, self.class_weight, self)
         targets = np.equal.outer(codes, np.arange(len(classes))).astype(float)
         fit = self._fit(kernel, data, targets, given)
@@ -240,7 +239,7 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
         """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
         y = base.real_targets(y, len(data), self)
-        given = base.checked_rows(sample_weight, groups, len(data))
+        given = base.checked_rows(X, y, sample_weight, groups, len(data))
         # Standardised, so that no target's units outvote another.
         targets, mean, deviation = base.standardised(y.reshape(len(y), -1), given.weights)
         mixing, components = None, targets

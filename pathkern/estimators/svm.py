@@ -45,7 +45,8 @@ class _KernelSVM(base.TunedEstimator):
         kernel = kernel.fitted_on(samples.data, workers)
         fitted, form = kernel.fitted_, kernel.input_form_
         samples = without_wild(samples, fitted, workers)
-        data, y = samples.data, y[samples.first_rows]
+        kernel.X_fit_ = data = samples.data
+        y = y[samples.first_rows]
 
         peak, table, axes = libsvm.peak_bytes(len(data)), None, None
         if features := predictors.held_features(fitted, data, workers):
@@ -53,7 +54,7 @@ class _KernelSVM(base.TunedEstimator):
             table = predictors.CentredFeatures(features, data, workers)
             gram = table.gram()
         else:
-            gram, axes = base.psd_gram(kernel.showing(fitted, form, data), workers, peak)
+            gram, axes = base.psd_gram(kernel, workers, peak)
         machine = libsvm.solve_svm(svm, gram, y, samples.weights, samples.groups, C)
 
         # As in scikit-learn, the support vectors come class by class, in the order of X.
@@ -77,7 +78,8 @@ class _KernelSVM(base.TunedEstimator):
                 spread[support] = coefficients
                 coefficients = base.repaired(spread.T, axes).T
             self._term = predictors.cheapest_form(DualTerm(fitted, known, coefficients), workers)
-        self.kernel_, self._form = kernel.showing(fitted, form, known), form
+        kernel.X_fit_ = known
+        self.kernel_, self._form = kernel, form
 
     @property
     def _gives_margins(self) -> bool:
@@ -135,7 +137,7 @@ class KernelSVC(ClassifierMixin, _KernelSVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` names each sequence's subject or recording: no fold splits one."""
         kernel, data = self._start_fit(X)
-        given = base.checked_rows(sample_weight, groups, len(data))
+        given = base.checked_rows(X, y, sample_weight, groups, len(data))
         classes, codes, given = base.weighted_classes(y, given, self.class_weight, self)
         svm = SVC(kernel="precomputed", break_ties=True)
         self._fit(kernel, data, codes, given, svm)
@@ -191,7 +193,7 @@ class KernelSVR(RegressorMixin, _KernelSVM):
         """`groups` names each sequence's subject or recording: no fold splits one."""
         kernel, data = self._start_fit(X)
         y = column_or_1d(base.real_targets(y, len(data), self), warn=True)
-        given = base.checked_rows(sample_weight, groups, len(data))
+        given = base.checked_rows(X, y, sample_weight, groups, len(data))
         targets, (centre,), (unit,) = base.standardised(y[:, None], given.weights)
         epsilon = unit / 10 if is_auto(self.epsilon) else number("epsilon", self.epsilon, 0)
         svm = SVR(kernel="precomputed", epsilon=epsilon / unit)

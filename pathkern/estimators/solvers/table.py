@@ -10,7 +10,7 @@ from pathkern.estimators.solvers import linalg
 
 BLOCK_ROWS = 256
 _COLUMNS = 1024  # so that a tile, once it is float32, stays in the cache
-_MOST_SINGLE_COLUMNS = 5  # up to here, BLAS multiplies faster by one vector at a time
+_MOST_SINGLE_COLUMNS = 3  # up to here, BLAS multiplies faster by one vector at a time
 
 
 class QuantisedTable:
