@@ -238,8 +238,8 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` names each sequence's subject or recording: those are left out whole."""
         kernel, data = self._start_fit(X)
-        y = base.real_targets(y, len(data), self)
         given = base.checked_rows(X, y, sample_weight, groups, len(data))
+        y = base.real_targets(y, len(data), self)
         # Standardised, so that no target's units outvote another.
         targets, mean, deviation = base.standardised(y.reshape(len(y), -1), given.weights)
         mixing, components = None, targets

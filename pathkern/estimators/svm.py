@@ -192,8 +192,8 @@ class KernelSVR(RegressorMixin, _KernelSVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` names each sequence's subject or recording: no fold splits one."""
         kernel, data = self._start_fit(X)
-        y = column_or_1d(base.real_targets(y, len(data), self), warn=True)
         given = base.checked_rows(X, y, sample_weight, groups, len(data))
+        y = column_or_1d(base.real_targets(y, len(data), self), warn=True)
         targets, (centre,), (unit,) = base.standardised(y[:, None], given.weights)
         epsilon = unit / 10 if is_auto(self.epsilon) else number("epsilon", self.epsilon, 0)
         svm = SVR(kernel="precomputed", epsilon=epsilon / unit)
