@@ -89,6 +89,7 @@ def test_every_kernel_and_estimator_is_among_the_cases():
         return {kind}.union(*map(descendants, kind.__subclasses__()))
 
     ours = {kind for kind in descendants(BaseEstimator) if kind.__module__.startswith("pathkern.")}
+    ours = {kind for kind in ours if hasattr(sys.modules[kind.__module__], kind.__name__)}
     leaves = {kind for kind in ours if descendants(kind) & ours == {kind}}
     registered = {type(pk.get_kernel(name)) for name in registry._BUILT_IN}
     assert leaves | registered <= {type(model) for model in CASES.values()}

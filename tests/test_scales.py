@@ -76,11 +76,22 @@ def test_wild_values_set_no_scale(rng, wild, steps, rows):
     )
     assert_array_equal(np.array(statistics.ordinary_range(data))[:, 1], [rest.min(), rest.max()])
     assert np.abs(series.cleaned(data).values).max() < 5
-    for name in ("path", "gak"):
+    for name in ("path", "gak", "dtw"):
         clean = pk.get_kernel(name).fit(X).sigma_
         assert_allclose(pk.get_kernel(name).fit(spoilt).sigma_, clean, rtol=0.05)
     clean = pk.get_kernel("gaussian").fit(X[:, 7]).sigma_
     assert_allclose(pk.get_kernel("gaussian").fit(spoilt[:, 7]).sigma_, clean, rtol=0.05)
+
+
+@pytest.mark.parametrize("row", [0, 1001, 2002])
+def test_a_wild_cell_is_found_anywhere_in_a_long_table(rng, row):
+    table = rng.normal(size=(2003, 3))
+    rest = np.delete(table[:, 2], row)
+    table[row] = -7, 7, 9999
+    data = as_vectors(table, "X")
+    assert np.flatnonzero(statistics.wild_sequences(data)).tolist() == [row]
+    low, high = statistics.ordinary_range(data)
+    assert (low[0], high[1], low[2], high[2]) == (-7, 7, rest.min(), rest.max())
 
 
 def test_a_fill_value_costs_a_classifier_no_accuracy(rng):
@@ -113,10 +124,11 @@ def test_constant_to_rounding_is_constant(rng):
     assert not ZNormalizer().fit_transform(single).any()
     signal = rng.normal(size=jitter.shape)
     spikes = 5.0 * (signal > 1.5)
-    for name in ("path", "gak"):
+    for name in ("path", "gak", "dtw", "gaussian", "modified_chebyshev", "product_chebyshev"):
         for make in (lambda z: z, lambda z: np.dstack([z, signal]), lambda z: z + spikes):
             got = pk.get_kernel(name).fit_transform(make(jitter))
-            assert_allclose(got, pk.get_kernel(name).fit_transform(make(jitter * 0 + 0.3)))
+            exact = pk.get_kernel(name).fit_transform(make(jitter * 0 + 0.3))
+            assert_allclose(got, exact, atol=1e-12)
 
 
 def test_a_faint_signal_is_not_rounding():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import ROUNDING, moments, ordinary_range, without_jitter
+from pathkern._data.statistics import ROUNDING, moments, without_jitter, without_wild_values
 from pathkern._data.types import Array
 
 
@@ -26,11 +26,14 @@ def cleaned(data: Sequences) -> Sequences:
     """Data to learn a scale from: wild values clipped, and no rounding errors where flat."""
     if data.alphabet is not None:
         return data
-    return data.with_values(without_jitter(data.values.clip(*ordinary_range(data))))
+    return data.with_values(without_jitter(without_wild_values(data)))
 
 
 def standardized(data: Sequences, mean: Array, spread: Array) -> Sequences:
-    """Each channel on the scale of the training data, and within a million spreads of it."""
+    """Each channel on the scale of the training data, and within a million spreads of it.
+
+    The limit keeps sums of squares of the result far inside float32's range.
+    """
     with np.errstate(over="ignore"):
         return data.with_values(((data.values / 2 - mean / 2) / spread * 2).clip(-1e6, 1e6))
 

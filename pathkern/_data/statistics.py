@@ -13,6 +13,8 @@ import numpy as np
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
 
+# These put a median distance within about a tenth of the whole data's, which is as near as a
+# bandwidth needs. Changing them changes every automatic bandwidth.
 _SAMPLED_STEPS = 256
 _SAMPLED_PAIRS = 128
 
@@ -29,16 +31,20 @@ _CHANCE = 1e-6
 
 
 def sample(count: int, size: int) -> Indices:
+    """At most `size` indices below `count`, in order, and the same at every call."""
     if count <= size:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, size, replace=False))
 
 
-def sample_steps(data: Sequences) -> Sequences:
-    """Some steps, each as a sequence. None has a wild value, or differs only by rounding."""
+def sample_steps(data: Sequences, wild: Array | None = None) -> Sequences:
+    """Some steps, each as a sequence. None has a wild value, or differs only by rounding.
+
+    `wild` is `wild_channels(data)`, here and below, for a caller who has it already.
+    """
     values = data.values[sample(len(data.values), _SAMPLED_STEPS)]
     if data.alphabet is None:
-        wild = _wild_channels(data)
+        wild = wild_channels(data) if wild is None else wild
         if wild.any():
             clipped = values.clip(*_range_without(data, wild))
             ordinary = (clipped == values).all(axis=1)
@@ -65,11 +71,10 @@ def moments(values: Array, axis: int = 0, rounding: float = ROUNDING) -> tuple[A
     if 1 < values.shape[-1] < 16:  # NumPy is slow to reduce across short rows
         values = np.moveaxis(np.ascontiguousarray(np.moveaxis(values, axis, -1)), -1, axis)
     low, high = values.min(axis, keepdims=True), values.max(axis, keepdims=True)
-    size = np.maximum(high, -low)
-    unit = np.ldexp(1.0, np.frexp(size)[1] - 1)
+    unit = np.ldexp(1.0, np.frexp(np.maximum(high, -low))[1] - 1)
     scaled = values / unit
     mean = np.where(low == high, low, scaled.mean(axis, keepdims=True) * unit)
-    constant = high / unit - low / unit <= rounding * (size / unit)
+    constant = _is_constant(low, high, rounding)
     return mean, np.where(constant, 0, scaled.std(axis, keepdims=True) * unit)
 
 
@@ -79,7 +84,7 @@ def spreads(values: Array) -> Array:
     return _positive_spread(mean, deviation)
 
 
-def centre_and_spread(data: Sequences) -> tuple[Array, Array]:
+def centre_and_spread(data: Sequences, wild: Array | None = None) -> tuple[Array, Array]:
     """Each channel's mean and standard deviation, over the sequences that are not wild in it.
 
     The spread is always positive: that of a constant channel is its size, or 1 if it is zero.
@@ -89,39 +94,60 @@ def centre_and_spread(data: Sequences) -> tuple[Array, Array]:
     (array([2.]), array([1.]))
     """
     (mean,), (deviation,) = moments(data.values)
-    wild = _wild_channels(data)
-    for channel in np.flatnonzero(wild.any(axis=0)):
+    wild = wild_channels(data) if wild is None else wild
+    for channel in np.flatnonzero(wild.any(axis=0)) if wild.any() else ():
         kept = data.values[np.repeat(~wild[:, channel], data.lengths), channel]
         (mean[channel],), (deviation[channel],) = moments(kept)
     return mean, _positive_spread(mean, deviation)
 
 
 def ordinary_range(data: Sequences) -> tuple[Array, Array]:
-    """Each channel's least and greatest value, over the sequences that are not wild in it."""
-    return _range_without(data, _wild_channels(data))
+    """Each channel's least and greatest value, over the sequences that are not wild in it.
+
+    For a channel that is constant to rounding, the two are equal.
+    """
+    low, high = _range_without(data, wild_channels(data))
+    return low, np.where(_is_constant(low, high), low, high)
 
 
 def wild_sequences(data: Sequences) -> Array:
     """For each sequence, whether it strays far beyond nearly all the others in some channel."""
-    return np.asarray(_wild_channels(data).any(axis=1))
+    wild = np.zeros(len(data), dtype=bool)
+    wild[np.flatnonzero(wild_channels(data)) // data.channels] = True
+    return wild
 
 
 def without_jitter(values: Array) -> Array:
     """Steps in which whatever equals a channel's median, up to rounding, equals it exactly."""
-    middle = _rough_median(values)
-    return np.where(np.abs(values / 2 - middle / 2) <= ROUNDING / 2 * abs(middle), middle, values)
+    middle = _rough_median(values, np.arange(len(values)))
+    with np.errstate(over="ignore"):
+        low, high = middle - ROUNDING * abs(middle), middle + ROUNDING * abs(middle)
+    near = (low <= values) & (values <= high) & (values != middle)
+    return np.where(near, middle, values) if near.any() else values
+
+
+def without_wild_values(data: Sequences) -> Array:
+    """The steps, with each wild value clipped to its channel's ordinary range."""
+    wild = wild_channels(data)
+    return data.values.clip(*_range_without(data, wild)) if wild.any() else data.values
 
 
 def positive_median(values: Array) -> float:
+    """The median of the values above zero, or 1 if there are none."""
     values = values[values > 0]
     return float(np.median(values)) if len(values) else 1.0
+
+
+def _is_constant(low: Array, high: Array, rounding: float = ROUNDING) -> Array:
+    with np.errstate(over="ignore"):
+        return high - low <= rounding * np.maximum(high, -low)
 
 
 def _positive_spread(mean: Array, deviation: Array) -> Array:
     return np.where(deviation > 0, deviation, np.where(mean != 0, np.abs(mean), 1))
 
 
-def _wild_channels(data: Sequences) -> Array:
+def wild_channels(data: Sequences) -> Array:
     """Which channels of which sequences are wild, as (sequences, channels).
 
     A sequence's reach is its greatest distance from the channel's median. The few sequences of the
@@ -131,18 +157,19 @@ def _wild_channels(data: Sequences) -> Array:
     wild = np.zeros((len(data), data.channels), dtype=bool)
     if data.alphabet is not None or len(data) < 2:
         return wild
-    lows, highs = _extremes(data)
-    middle = _rough_median(data.values[data.starts[:-1]]) / 2
+    middle = _rough_median(data.values, data.starts[:-1]) / 2
 
     def reach(low: Array, high: Array, centre: Array) -> Array:
         return np.maximum(high / 2 - centre, centre - low / 2)  # halved, so as not to overflow
 
-    # A quarter of the sequences is enough to clear most channels, without sorting them all.
-    some = slice(None, None, 4 if len(data) > 64 else 1)
-    ordinary = np.sort(reach(lows[some], highs[some], middle), axis=0)[-_most_wild(len(data)) - 1]
-    greatest = reach(lows.min(axis=0), highs.max(axis=0), middle)
-    for channel in np.flatnonzero(greatest / _WILD_GAP > ordinary):
-        reaches = reach(lows[:, channel], highs[:, channel], middle[channel])
+    # An eighth of the sequences holds more than can be wild, and that is enough to clear most
+    # channels without looking at each sequence.
+    some = data.take(slice(None, None, 8)) if len(data) > 256 else data
+    ordinary = np.sort(reach(*_extremes(some), middle), axis=0)[-_most_wild(len(data)) - 1]
+    suspects = np.flatnonzero(reach(*_column_range(data.values), middle) / _WILD_GAP > ordinary)
+    for channel in suspects:
+        lows, highs = _extremes(data.with_values(data.values[:, channel]))
+        reaches = reach(lows, highs, middle[channel])
         ranked = np.sort(reaches[reaches > ROUNDING * abs(middle[channel])])[::-1]
         counts = np.arange(1, min(_most_wild(len(ranked)) + 1, len(ranked)))
         gaps = np.maximum(_WILD_GAP, _CHANCE ** (-1 / (len(ranked) - counts)))
@@ -155,10 +182,20 @@ def _most_wild(sequences: int) -> int:
     return 1 + int(_WILD_SHARE * sequences)
 
 
-def _rough_median(values: Array) -> Array:
-    """The median of each column, from at most 64 evenly spaced rows."""
-    rows = np.sort(values[:: len(values) // 64 + 1], axis=0)
-    return rows[len(rows) // 2]
+def _rough_median(values: Array, rows: Indices) -> Array:
+    """The median of each column, from at most 64 of these rows, evenly spaced."""
+    chosen = np.sort(values[rows[:: len(rows) // 64 + 1]], axis=0)
+    return chosen[len(chosen) // 2]
+
+
+def _column_range(values: Array) -> tuple[Array, Array]:
+    """Each column's least and greatest value."""
+    rows, columns = values.shape
+    if rows > 1024 and 1 < columns < 64:  # NumPy is slow across short rows, so join 64 into one
+        joined = values[: rows - rows % 64].reshape(-1, 64 * columns)
+        partial = np.concatenate([joined.min(axis=0), joined.max(axis=0)]).reshape(-1, columns)
+        values = np.concatenate([partial, values[-64:]])
+    return values.min(axis=0), values.max(axis=0)
 
 
 def _extremes(data: Sequences) -> tuple[Array, Array]:
@@ -170,7 +207,7 @@ def _extremes(data: Sequences) -> tuple[Array, Array]:
 
 
 def _range_without(data: Sequences, wild: Array) -> tuple[Array, Array]:
+    if not wild.any():
+        return _column_range(data.values)
     lows, highs = _extremes(data)
-    if wild.any():
-        lows, highs = np.where(wild, np.inf, lows), np.where(wild, -np.inf, highs)
-    return lows.min(axis=0), highs.max(axis=0)
+    return np.where(wild, np.inf, lows).min(axis=0), np.where(wild, -np.inf, highs).max(axis=0)

@@ -5,10 +5,17 @@ from typing import Any
 import numpy as np
 
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import centre_and_spread, moments, positive_median, sample_steps
+from pathkern._data.statistics import (
+    centre_and_spread,
+    positive_median,
+    sample_steps,
+    wild_channels,
+)
 from pathkern._data.types import Array
 from pathkern._sweep.specs import Ground
 from pathkern._sweep.steps import Steps
+
+_FLOATS = np.finfo(float)
 
 
 def typical_cost(steps: Steps) -> float:
@@ -26,12 +33,13 @@ def median_distance(data: Sequences, per_channel: bool, norm: int = 2) -> float 
     """
     if data.alphabet is not None:
         return 1.0
-    scales = centre_and_spread(data)[1]
+    wild = wild_channels(data)
+    scales = centre_and_spread(data, wild)[1]
     unit = scales if per_channel else scales.max()
-    x = sample_steps(data).values
+    x = sample_steps(data, wild).values
     if not per_channel:
         # A channel that is constant in the sample may be vast. In its units, squares would be 0.
-        varying = moments(x)[1].max()
+        varying = (x.max(axis=0) / 2 - x.min(axis=0) / 2).max()
         if 0 < varying < 1e-100 * unit:
             x, unit = x - x[0], varying
     x = x / unit - x[0] / unit
@@ -43,7 +51,7 @@ def median_distance(data: Sequences, per_channel: bool, norm: int = 2) -> float 
 
 
 def one_or_each(width: Any, units: Any) -> float | Array:
-    """A width in each channel's units, kept finite; a plain number if there is one channel."""
+    """A width in each channel's units, finite and positive; a plain number if there is one channel."""
     with np.errstate(over="ignore"):
-        widths = np.minimum(width * np.asarray(units), np.finfo(float).max)
+        widths = np.clip(width * np.asarray(units), _FLOATS.smallest_subnormal, _FLOATS.max)
     return float(widths.item()) if widths.size == 1 else widths
