@@ -76,28 +76,38 @@ cdef cppclass LocalAlignment(CellRule):
         const Constants* constants, const LocalAlignment* last, const LocalAlignment* total,
         index lane, Pair pair,
     ) noexcept nogil:
-        cdef double value = lanes_of(&total.match)[lane]
-        if value < 1:
-            return log1p(value / low_unit())
-        return log(value) - log(<double> low_unit()) if isfinite(value) else NAN
+        return log_of_total(lanes_of(&total.match)[lane])
 
     @staticmethod
     void __fastcall local_values(const Sweep* sweep, Stretch part, Vec* values) noexcept nogil:
-        cdef index k, r, i = <index> lanes_of(&sweep.row)[0]
-        cdef const Vec* row
-        if sweep.loaded[0].x == NULL or not sweep.profile.applies:  # staggering unloads the lanes
-            pair_weights(sweep, sweep.xs.const_data(), sweep.row, part, values)
-            return
-        for r in range(ROWS):
-            k = <index> sweep.loaded[0].x[i + r] if i + r < sweep.loaded[0].m else MOST_PROFILED
-            row = sweep.profile.rows.const_data() + k * sweep.profile.width + part.first
-            for k in range(part.count):
-                values[k * ROWS + r] = row[k]
+        pair_weights(sweep, sweep.xs.const_data(), sweep.row, part, values)
 
     @staticmethod
     bint __fastcall whole_batch(Sweep* sweep, const Pair* pairs, double* out) except -1 nogil:
-        update_profile(sweep, pairs)
-        return False
+        """A row at a time, from the profile: a strip of these cells does not fit in registers."""
+        if not update_profile(sweep, pairs):
+            return False
+        cdef LocalAlignment* row = <LocalAlignment*> sweep.cells.data()
+        cdef LocalAlignment total = LocalAlignment.no_path(), up, left, diagonal
+        cdef Constants constants = sweep.constants
+        cdef const Vec* v
+        cdef index i, j, n = sweep.profile.width
+        for j in range(n):
+            row[j] = total
+        for i in range(pairs[0].m):
+            v = &sweep.profile.rows[<index> pairs[0].x[i] * n]
+            left = diagonal = LocalAlignment.no_path()
+            for j in range(n):
+                up = row[j]
+                left, diagonal = LocalAlignment.step(&constants, v + j, up, left, diagonal), up
+                row[j].onward, row[j].down = left.onward, left.down
+                LocalAlignment.add_total(&total, &left)
+            sweep.work += n // ROWS + 1
+            poll(sweep)
+        cdef Vec totals = total.match  # indexing `total` itself would keep it out of registers
+        for j in range(LANES):
+            out[j] = log_of_total(lanes_of(&totals)[j])
+        return True
 
 
 cdef cppclass WideLocalAlignment(CellRule):
@@ -187,6 +197,13 @@ cdef inline real low_unit() noexcept nogil:
     return TINY / EPSILON / EPSILON
 
 
+cdef inline double log_of_total(double total) noexcept nogil:
+    """log K, or NaN if it overflowed."""
+    if total < 1:
+        return log1p(total / low_unit())
+    return log(total) - log(<double> low_unit()) if isfinite(total) else NAN
+
+
 cdef int read_scoring(Constants* constants, spec) except -1:
     constants.rate, constants.shift = <double> spec.rate / M_LN2, <double> spec.shift / M_LN2
     return 0
@@ -240,35 +257,33 @@ cdef inline void pair_weights(
         values[k] = at_depth(wide(values[CHUNK * ROWS + k], values[k]), splat(0))
 
 
-cdef int update_profile(Sweep* sweep, const Pair* pairs) except -1 nogil:
+cdef bint update_profile(Sweep* sweep, const Pair* pairs) except -1 nogil:
     """Tabulate v for each symbol of the shared first sequence against each column of the batch.
 
     This is the query profile of alignment software. The columns stay for many batches, so a cell's
-    look-up, which no vector instruction does well, becomes one load.
+    look-up, which no vector instruction does well, becomes one load. Returns whether it applies.
     """
     cdef Profile* profile = &sweep.profile
     cdef index lane, i, symbol, n = 0
     for lane in range(LANES):
         n = max(n, pairs[lane].n)
-    profile.applies = n <= LONGEST_PROFILED and share_a_row(pairs)
+    if n > LONGEST_PROFILED or not share_a_row(pairs):
+        return False
     for i in range(pairs[0].m):
-        profile.applies = profile.applies and pairs[0].x[i] < MOST_PROFILED
-    if not profile.applies:
-        return 0
+        if pairs[0].x[i] >= MOST_PROFILED:
+            return False
     for lane in range(LANES):
         if profile.columns[lane] != pairs[lane].y:
             profile.columns[lane], profile.symbols = pairs[lane].y, 0
-    if profile.symbols == 0:
-        profile.width = n
-        profile.rows.resize((MOST_PROFILED + 1) * n)
-        memset(&profile.rows[MOST_PROFILED * n], 0, n * sizeof(Vec))  # for steps past the end
+    profile.width = n
+    profile.rows.resize(MOST_PROFILED * n)
     sweep.lag = splat(0)
     for i in range(pairs[0].m):
         symbol = <index> pairs[0].x[i]
         if not profile.symbols & <uint64_t> 1 << symbol:
             profile.symbols |= <uint64_t> 1 << symbol
             fill_profile_row(sweep, symbol)
-    return 0
+    return True
 
 
 cdef void fill_profile_row(Sweep* sweep, index symbol) noexcept nogil:

@@ -57,7 +57,6 @@ cdef struct Tap:
 
 cdef cppclass Profile:
     # The local values of single symbols against the columns of a batch.
-    bint applies                # to the loaded batch
     const real* columns[LANES]  # the sequences that it was filled for
     uint64_t symbols            # a bit for each row that is filled
     index width
