@@ -51,7 +51,7 @@ def median_distance(data: Sequences, per_channel: bool, norm: int = 2) -> float 
 
 
 def one_or_each(width: Any, units: Any) -> float | Array:
-    """A width in each channel's units, finite and positive; a plain number if there is one channel."""
+    """A finite, positive width in each channel's units; a plain number if there is one channel."""
     with np.errstate(over="ignore"):
         widths = np.clip(width * np.asarray(units), _FLOATS.smallest_subnormal, _FLOATS.max)
     return float(widths.item()) if widths.size == 1 else widths
