@@ -197,7 +197,7 @@ def test_an_svm_makes_the_features_of_new_sequences_alone(walks, monkeypatch, ma
     assert counts == [3]
 
 
-@pytest.mark.parametrize("kernel", ["linear", "polynomial"])
+@pytest.mark.parametrize("kernel", ["linear", "polynomial", "gaussian"])
 @pytest.mark.parametrize("make", [pk.KernelClassifier, pk.KernelSVC])
 def test_a_wild_row_is_ignored_but_a_rare_class_of_large_values_is_learnt(rng, make, kernel):
     X = rng.normal(size=(100, 4))

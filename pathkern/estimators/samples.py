@@ -20,7 +20,6 @@ from pathkern.kernels.fitted import FittedKernel
 _LEAST_REPEATS = 4  # on average; fewer are more likely oversampling
 _MOST_PARTS = 16  # leaving out a sixteenth of a sample's weight barely moves the fit
 _REFERENCES = 64  # ordinary sequences, which show how far apart the kernel puts such ones
-_FAR = 16  # times their greatest squared distance from their centre
 _MOST_SPREADS = 1e6  # a wild value is judged at no more than this, so that no kernel overflows
 _EXPLAINED = 0.25  # of a target's variance: then being wild is the signal, and no accident
 
@@ -129,9 +128,10 @@ def _ranks(data: Sequences) -> Indices:
 
 
 def without_wild(samples: Samples, kernel: FittedKernel, workers: Workers) -> Samples:
-    """Without the few whose wild values put them so far off that they would decide the fit alone.
+    """Without the few that have wild values, if the kernel also puts them beyond all the others.
 
-    Only an unbounded kernel, such as the linear one, can put a sequence that far.
+    Under an unbounded kernel they would decide the fit. Under a bounded one, predicting them once
+    left out is an extrapolation, whose error would decide the penalty.
     """
     data, wild = samples.data, wild_sequences(samples.data)
     if not 0 < wild.sum() < len(wild) - 2:
@@ -146,7 +146,7 @@ def without_wild(samples: Samples, kernel: FittedKernel, workers: Workers) -> Sa
     products = kernel.matrix(judged, references, workers.quiet).mean(axis=1, dtype=float)
     count = len(references)
     distances = kernel.diagonal(judged, workers.quiet) - 2 * products + products[:count].mean()
-    wild[suspects] = distances[count:] > _FAR * distances[:count].max()
+    wild[suspects] = distances[count:] > distances[:count].max()
     if not wild.any() or _is_signal(wild, samples.targets):
         return samples
     return samples.take(np.flatnonzero(~wild))
