@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
+from pathkern._data.frames import require_case_order
 from pathkern.datasets import read_collection, read_dataset, read_split
 from pathkern.preprocessing import Resampler, ZNormalizer, from_aeon
 
@@ -177,6 +178,22 @@ def test_a_table_and_a_fasta_file_give_the_same_sequences(save):
     assert fasta.X == table.X == ["ACGTACGTACGTAC", "MKVLAAGIVGLLLAQW"]
     assert fasta.ids.tolist() == table.ids.tolist()
     assert read_dataset(save("id,sequence\n1,the cafe\u0301\n"))[0] == ["the caf\xe9"]
+
+
+def test_soft_masking_has_no_effect(save):
+    masked, fasta = save("sequence\nACgt\nggA\n"), save(">a\nACgt\n>b\nggA\n", "a.fasta")
+    assert read_dataset(masked)[0] == read_dataset(fasta)[0] == ["ACGT", "GGA"]
+    assert read_dataset(masked, keep="sequence")[0] == ["ACgt", "ggA"]
+    assert read_split(fasta, masked)[2] == ["ACGT", "GGA"]
+    assert read_split(save("sequence\nacgt\n", "lower.csv"), fasta)[2] == ["acgt", "gga"]
+
+
+def test_labels_in_another_order_than_the_cases_are_refused():
+    frame = long_frame(case=IDS, label=Y).set_index(["case", "time"])
+    labels = frame.pop("label").groupby("case")
+    with pytest.raises(ValueError, match="y has the cases of X in another order"):
+        require_case_order(frame, y=labels.first())
+    require_case_order(frame, y=labels.first().loc[IDS], groups=pd.Series(Y), weights=None)
 
 
 def test_a_doubted_column_can_be_kept(source):
@@ -421,6 +438,21 @@ def test_new_rows_without_a_header_may_lack_the_labels(save, label):
     with pytest.raises(ValueError, match="labelled=False"):
         read(counts[:, :15] + 5)
     assert read(counts[:, :15], labelled=False) == (counts[:, :15].tolist(), None)
+
+
+@pytest.mark.parametrize(
+    ("new", "labels"),
+    [("AKK,on\nKKA,off\n", ["on", "off"]), ("7,AKK\n8,KKA\n", None), ("AKK\nKKA\n", None)],
+)
+def test_new_symbols_without_a_header_may_lack_any_other_column(save, new, labels):
+    train = save("ID,sequence,class\n1,AKKA,on\n2,KAK,off\n")
+    *_, X_test, y_test = read_split(train, save(new, "new.csv"))
+    assert (X_test, labels and y_test.tolist()) == (["AKK", "KKA"], labels)
+
+
+def test_a_split_of_ragged_rows_has_targets_in_both_files(save):
+    path = save("0.5\t1\t2\n1.5\t3\n", "a.tsv")
+    assert read_split(path, path, regression=True)[3].tolist() == [0.5, 1.5]
 
 
 UNIPROT = ">sp|P01|INS_HUMAN Insulin, short OS=Homo sapiens OX=9606 GN=INS\nMALW\n"

@@ -109,6 +109,11 @@ def are_whole(values: Array) -> bool:
     return bool((values == np.floor(values)).all())
 
 
+def lack_fractions(values: Array) -> bool:
+    """As `are_whole`, but gaps and text, which are NaN, do not count against it."""
+    return are_whole(np.nan_to_num(values))
+
+
 def counts_rows(values: Array) -> bool:
     """Whether whole numbers rise on every row, as even a filtered index does."""
     rises = np.diff(values)
@@ -151,7 +156,7 @@ def pattern_hints(
 
     def hint(column: int) -> str | None:
         fewest = ENOUGH_ROWS if column else 4  # an index is at home in column 0
-        if shows(column, counts_steps):
+        if shows(column, lambda values: len(values) >= ENOUGH_ROWS and counts_steps(values)):
             return "counts up and starts again"
         if shows(column, lambda values: len(values) >= fewest and counts_rows(values)):
             return "counts the rows"
@@ -161,7 +166,7 @@ def pattern_hints(
             return IN_RUNS
         # Further in, a whole-numbered measurement is likelier than an id, unless it has no holes.
         may_be_id = shows(column, _are_keys) and (column == columns[0] or shows(column, _are_dense))
-        if may_be_id and not shows(middle, lambda values: are_whole(np.nan_to_num(values))):
+        if may_be_id and not shows(middle, lack_fractions):
             return "looks like an index"
         return None
 

@@ -1,7 +1,6 @@
 """Sequences from a table: one a row (wide), one step a row (long), or one column of symbols."""
 
 import re
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from pathkern.datasets._like import options_like_training
 from pathkern.datasets._options import Options, Reading, is_none
 from pathkern.datasets._proposal import Roles
 from pathkern.datasets._roles import assign_roles
+from pathkern.datasets._symbols import tidy_symbols
 from pathkern.datasets._table import Table
 from pathkern.datasets._times import doubt_about, parse_times
 
@@ -29,8 +29,6 @@ _ROLE_NAMES = {
     "ignore": "left out",
 }
 _NUMBERED = re.compile(r"(\D*)(\d+)(\D*)")
-# Nucleotides with any spacing, or any residues in the blocks of ten that databases print.
-_SPACED_RESIDUES = re.compile(r"[ACGTUNacgtun\s]+|(?:(?:[A-Z]{10})+\s+)*[A-Z]+")
 
 
 def read_table(table: Table, options: Options, label_first: bool = False) -> Contents:
@@ -53,7 +51,8 @@ def _read_rows(roles: Roles) -> Contents:
     table = roles.table
     sequences: Sequences | list[str]
     if roles.symbols is not None:
-        sequences = _tidy_symbols(_filled(table, [roles.symbols], "sequence").tolist())
+        sequences = _filled(table, [roles.symbols], "sequence").tolist()
+        sequences = tidy_symbols(sequences, keeps_case=roles.symbols in roles["keep"])
     elif table.nested:
         sequences = table.numbers(roles.values)
     else:
@@ -66,13 +65,6 @@ def _read_rows(roles: Roles) -> Contents:
     found = _labels(roles, "label", "label"), _labels(roles, "group_column", "group")
     y, groups = (pair and pair[0][pair[1]] for pair in found)
     return Contents(sequences, y, ids, groups, place=table.place)
-
-
-def _tidy_symbols(sequences: list[str]) -> list[str]:
-    """Residues lose their spacing, as they do in FASTA; other text is only composed."""
-    if all(map(_SPACED_RESIDUES.fullmatch, sequences)):
-        return ["".join(sequence.split()) for sequence in sequences]
-    return [unicodedata.normalize("NFC", sequence) for sequence in sequences]
 
 
 def _in_step_order(data: Sequences, roles: Roles) -> Sequences:
@@ -202,8 +194,13 @@ def _labels(roles: Roles, option: str, what: str) -> tuple[Array, Indices] | Non
     if roles[option]:
         (column,) = roles[option]
         cells = table.texts(column)
-        if option == "label" and cells.distinct in ([""], ["?"]):
+        if option == "label" and cells.distinct in ([""], ["?"]) and not table.is_ragged:
             return None  # as in a file of cases that are yet to be classified
+        if option == "label" and roles.options.like and "" in cells.distinct:
+            raise ParameterError(
+                f"{table.place_in(column)(cells.first_row(''))}: the label is missing; ",
+                (Option("labelled", False), " leaves all of them out"),
+            )
         rows, place = first_rows(cells.codes), table.place_in(column)
         decimal = table.decimal_mark([column] * are_targets)
         each = Texts(np.arange(len(rows)), cells.distinct)

@@ -10,6 +10,7 @@ from pathkern._data.errors import Option, ParameterError
 Column: TypeAlias = str | int
 Columns: TypeAlias = Column | Sequence[Column]
 
+COLUMN_OPTIONS = ("id_column", "time_column", "label", "group_column", "ignore", "keep")
 _CHOICES: dict[str, tuple[object, ...]] = {
     "header": (True, False),
     "labelled": (True, False),
@@ -80,6 +81,8 @@ class Reading:
     channel_names: list[str] = field(default_factory=list)
     open_ended: bool = False
     """Whether another table may have more or fewer of the named steps."""
+    letter_case: str | None = None
+    """Of symbols: "upper" or "lower", if all are so."""
     classes: list[str] = field(default_factory=list)
     regression: bool = False
 

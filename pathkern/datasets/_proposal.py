@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 from pathkern._data.errors import Advice, Option, ParameterError
-from pathkern.datasets._options import Options
+from pathkern.datasets._options import COLUMN_OPTIONS, Options
 from pathkern.datasets._table import Table
 
-COLUMN_OPTIONS = ("id_column", "time_column", "label", "group_column", "ignore", "keep")
 _READINGS = {
     "wide": "one sequence a row",
     "long": "one step a row",
@@ -68,6 +67,8 @@ class Roles:
     def question(self) -> ParameterError:
         """The doubts, with all the options that would confirm these roles."""
         wanted = [option for option in COLUMN_OPTIONS if self[option] or option == "label"]
+        if self.options.like:  # the training columns are kept without being told
+            wanted = [option for option in wanted if option != "keep"]
         advice = [Option(option, self._spelled(self[option])) for option in wanted]
         is_evident = self.layout == "long" or not (self["id_column"] or self["time_column"])
         if self.options.layout or not is_evident:

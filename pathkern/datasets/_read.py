@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import fields, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,6 +18,7 @@ from pathkern._data.types import Array
 from pathkern.datasets._collection import Collection, Contents
 from pathkern.datasets._files import COMPRESSED, Lines, opened, text_blocks
 from pathkern.datasets._options import Options, Reading
+from pathkern.datasets._symbols import case_of, in_case
 
 _X: TypeAlias = Array | list[Array] | list[str]
 
@@ -131,7 +133,14 @@ def read_split(
     """
     labelled = options.pop("labelled", None)
     train = read_collection(train_path, **options)
-    test = read_collection(test_path, like=train, labelled=labelled, header=options.get("header"))
+    read_test = partial(read_collection, test_path, like=train, header=options.get("header"))
+    try:
+        test = read_test(labelled=labelled)
+    except ParameterError as error:
+        # Nothing marks targets out from values, but a test file is meant to have them.
+        if not (train.reading.regression and Option("labelled", True) in error.args):
+            raise
+        test = read_test(labelled=True)
     return train.X, train.y, test.X, test.y
 
 
@@ -229,7 +238,8 @@ def _collection(contents: Contents, form: str, options: Options) -> Collection:
         if not reading.layout and not data.ragged:
             reading.width = data.longest
     else:
-        X = data
+        X = in_case(data, like.letter_case, "fasta" in (form, like.format)) if like else data
+        reading.letter_case = case_of(X)
     reading.format = form
     reading.options = {
         name: _plain(value)

@@ -13,8 +13,8 @@ from pathkern._data import columns as hints
 from pathkern._data.errors import Option, ParameterError
 from pathkern.datasets._arrangement import find_layout
 from pathkern.datasets._numbers import are_booleans, is_text
-from pathkern.datasets._options import Options, is_none
-from pathkern.datasets._proposal import COLUMN_OPTIONS, Roles
+from pathkern.datasets._options import COLUMN_OPTIONS, Options, is_none
+from pathkern.datasets._proposal import Roles
 from pathkern.datasets._table import Table
 
 # With so few rows, it is no surprise if every label differs.
@@ -54,19 +54,19 @@ def _find_named_label(roles: Roles) -> None:
     table, named = roles.table, roles.hinted("label")
     if not roles.wants_label:
         return
-    keys = {hints.name_key(table.name(i)): i for i in roles.values if not table.role(i)}
+    keys = {
+        hints.name_key(table.name(i)): i for i in roles.values if table.role(i) in (None, "symbols")
+    }
     # Beside an x or a z, y is a coordinate, and alone it is the values.
     if not named and keys.get("y") in roles.free and len(keys) > 1 and not {"x", "z"} & {*keys}:
-        named = [keys["y"]] * (roles.options.regression or table.shows(keys["y"], _lack_fractions))
+        named = [keys["y"]] * (
+            roles.options.regression or table.shows(keys["y"], hints.lack_fractions)
+        )
     roles["label"].extend(named[:1])
     for other in named[1:]:
         both = f"both {table.describe(named[0])} and {table.describe(other)}"
         roles.doubts.append(f"{both} may be the labels")
         roles["ignore"].append(other)
-
-
-def _lack_fractions(values: np.ndarray) -> bool:
-    return hints.are_whole(np.nan_to_num(values))
 
 
 def _set_row_names_aside(roles: Roles) -> list[int]:
@@ -78,7 +78,7 @@ def _set_row_names_aside(roles: Roles) -> list[int]:
     is_one_step = table.height == 1 and roles.hinted("time")
     named = [] if is_one_step else roles.hinted("id") + roles.hinted("group")
     found = [i for i in named + roles.hinted("row") if table.is_key(i)]
-    roles["ignore"].extend(found := [i for i in found if table.shows(i, _lack_fractions)])
+    roles["ignore"].extend(found := [i for i in found if table.shows(i, hints.lack_fractions)])
     return found
 
 
@@ -162,9 +162,10 @@ def _guess_label(roles: Roles, label_first: bool) -> None:
         for column in [column for column in free if column not in table.nested][:1]:
             roles.doubt(column, "holds no series, so it may be labels", "label")
     elif roles.layout == "wide" and table.names:
-        outer = [i for i in (free[-1], free[0]) if hints.stem(table.name(i)) is None]
-        odd = [column for column in outer if _is_classes(table, column)]
-        if odd and not _is_classes(table, free[len(free) // 2]):
+        unnumbered = [i for i in free if hints.stem(table.name(i)) is None]
+        outer, middle = [i for i in (free[-1], free[0]) if i in unnumbered], free[len(free) // 2]
+        odd = [i for i in outer if _is_classes(table, i) and not _is_classes(table, middle)]
+        if odd := odd or outer * (len(unnumbered) == 1 and len(free) > 2):
             roles.doubt(odd[0], "is unlike the others, so it may be labels", "label")
     elif roles.layout == "wide":
         _take_first_as_label(roles, label_first)
@@ -184,7 +185,7 @@ def _take_first_as_label(roles: Roles, is_ucr: bool) -> None:
         if not is_ucr:
             roles.doubt(first, "may or may not be the targets", None)
         roles["label"].append(first)
-    elif not table.shows(first, _lack_fractions):
+    elif not table.shows(first, hints.lack_fractions):
         if rival or not roles.options.unsupervised:
             roles.doubt(first, "has fractions, so it may be values or targets for regression", None)
         roles["label"].extend(rival)

@@ -208,8 +208,7 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
         return pc.any(pc.equal(rest.column(column), first[column])).as_py()
 
     others, numerals = rest.sample(), [cell for cell in first if is_numeral(cell)]
-    # One letter is as likely a class as a name, and a name that recurs below is a class.
-    named = [i for i, cell in enumerate(first) if len(cell) > 1 and is_text(cell) and role_of(cell)]
+    named = [i for i, cell in enumerate(first) if _is_heading(cell)]
     if not others:
         return not numerals and (bool(named) or (len(first) > 2 and all(map(is_text, first))))
     below = [[row[i] for row in others if i < len(row)] for i in range(len(first))]
@@ -221,7 +220,7 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
     )
     if words_over_numbers and not numerals:
         return True
-    has_names = bool(named) and not any(map(recurs, named))
+    has_names = bool(named) and not any(map(recurs, named))  # a name that recurs is a class
     if numerals:
         if _is_ruler(first) and not any(map(_is_ruler, others)):
             if words_over_numbers or has_names or not first[0]:
@@ -229,7 +228,7 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
             has_fractions = any(re.search(r"\d[.,]\d", cell) for cell in others[0])
             is_from_pandas = _counts_from_zero(numerals) and has_fractions
             return (is_from_pandas or None) if len(numerals) > 4 else False
-        if has_names and (words_over_numbers or len(named) > 1):
+        if has_names and (words_over_numbers or len(named) > 1 or _counts_from_zero(numerals)):
             return True
         if has_names:  # rising numbers may be wavelengths under a name, or a class of one row
             is_scale = len(numerals) >= _SCALE_MARKS and not any(map(_is_monotone, others))
@@ -244,6 +243,13 @@ def _is_header(first: list[str], rest: Grid) -> bool | None:
         return is_foreign or is_short or longest in named or None
     recurs_below = any(cell in column for cell, column in zip(first, below, strict=True))
     return None if is_foreign and len(others) >= 3 and not recurs_below else False
+
+
+def _is_heading(cell: str) -> bool:
+    """Words such as "run", "patient" and "day" suggest a role too, but are as likely classes."""
+    role = role_of(cell)
+    is_plain = re.fullmatch(r".*id|name|date.*|time.*", name_key(cell)) if role else None
+    return role in ("label", "row", "symbols") or bool(is_plain)
 
 
 def _counts_from_zero(cells: list[str]) -> bool:
