@@ -74,7 +74,11 @@ class FittedSum(_Combination):
         return reduce(np.add, (w * v for w, v in zip(self.weights, values, strict=True)))
 
     def combine_features(self, maps: list[FeatureMap]) -> FeatureMap:
-        return Stacked(tuple(maps), tuple(map(math.sqrt, self.weights)))
+        # A long sum is a chain of pairs. Left nested, each link would copy all the features again.
+        stacks = [each if isinstance(each, Stacked) else Stacked((each,), (1.0,)) for each in maps]
+        pairs = zip(stacks, self.weights, strict=True)
+        factors = tuple(factor * math.sqrt(w) for stack, w in pairs for factor in stack.factors)
+        return Stacked(tuple(each for stack in stacks for each in stack.maps), factors)
 
 
 @immutable
