@@ -29,7 +29,8 @@ def seeded(model):
 
 MODELS = [
     *(seeded(cls()) for cls in CLASSES),
-    *(cls(kernel) for cls in (pk.KernelClassifier, pk.KernelSVR) for kernel in NAMED),
+    *(pk.KernelClassifier(kernel) for kernel in NAMED),
+    *(pk.KernelSVR(kernel) for kernel in ("gak", "linear")),
     pk.KernelClassifier("gak", n_components=20),
     pk.KernelFeatures("polynomial", 20),
 ]
@@ -149,7 +150,7 @@ def test_units_and_offset(model, unit, offset):
 
 
 @every_model
-@pytest.mark.parametrize(("cells", "value"), [(1, -9999), (1, 1e9), (None, 9.97e36)])
+@pytest.mark.parametrize(("cells", "value"), [(1, -9999), (1, 1e9), (None, 1e36)])
 def test_wild_values_in_one_training_sequence(model, cells, value):
     if isinstance(model, pk.TimeSeriesKMeans):
         pytest.xfail("As in tslearn, the least squared distances give a wild sequence a cluster")

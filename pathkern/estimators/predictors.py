@@ -119,14 +119,9 @@ def primal_model(
         return table_model(name, features, data, problem, workers)
 
     require_memory(primal.peak_bytes(size, width), what, way_out)
-    with progress_bar(primal.PASSES * count, workers.progress) as advance:
-
-        def table_of(rows: Indices) -> Array:
-            for _ in rows:
-                advance()
-            return features_of(features, data.take(rows), workers.quiet)
-
-        solution = primal.solve_primal(table_of, problem, workers)
+    solution = primal.solve_primal(
+        lambda rows: features_of(features, data.take(rows), workers.quiet), problem, workers
+    )
     term = PrimalTerm(features, np.ascontiguousarray(solution.coefficients))
     return single_model(name, term, solution, "primal")
 

@@ -87,6 +87,8 @@ def solve_iteratively(
         left_out[order[training:]] = space.predictions(slice(training, None))
         space.train_on(len(order))
         rounds += _converge(space, precondition, np.array([penalty]), last_rounds, advance)
+        for _ in range(rounds, _MOST_ROUNDS + last_rounds):  # those that were not needed
+            advance()
 
     coefficients = np.zeros((size, problem.targets.shape[1]))
     coefficients[kept] = space.coefficients()

@@ -11,15 +11,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from pathkern._data.types import Array, Indices
-from pathkern._schedule.tiles import Workers, blocks
+from pathkern._schedule.tiles import Workers, blocks, progress_bar
 from pathkern.estimators.solvers import linalg
 from pathkern.estimators.solvers.problem import Problem, Solution
 
 Features = Callable[[Indices], Array]
 """The features of some samples, as (samples, features)."""
 
-PASSES = 3
-"""How often `solve_primal` asks for each sample's features, if the groups are small."""
 _ROWS = 1024
 _LEAST_FREEDOM = 1e-12  # keeps 1 - H positive where a sample has a feature to itself
 
@@ -36,17 +34,21 @@ def solve_primal(
 
     Features are asked for a block of samples at a time, so memory does not grow with their number.
     """
-    system = _System(features, problem, workers)
-    penalties = problem.penalties(system.spectrum.sum())
-    losses = np.zeros(len(penalties))
-    if len(penalties) > 1:
-        for index, rows, left_out, fitted in system.residuals(penalties):
-            losses[index] += problem.loss(left_out, fitted, rows)
-    penalty = float(penalties[losses.argmin()])
-
-    predictions = problem.targets.astype(np.float64)
-    for _, rows, left_out, _ in system.residuals(np.array([penalty])):
-        predictions[rows] -= left_out
+    searched = problem.penalty is None
+    with progress_bar(2 + searched, workers.progress) as advance:
+        system = _System(features, problem, workers)
+        advance()
+        penalties = problem.penalties(system.spectrum.sum())
+        losses = np.zeros(len(penalties))
+        if searched:
+            for index, rows, left_out, fitted in system.residuals(penalties):
+                losses[index] += problem.loss(left_out, fitted, rows)
+            advance()
+        penalty = float(penalties[losses.argmin()])
+        predictions = problem.targets.astype(np.float64)
+        for _, rows, left_out, _ in system.residuals(np.array([penalty])):
+            predictions[rows] -= left_out
+        advance()
     coefficients = system.axes @ (system.cross / (system.spectrum + penalty)[:, None])
     intercept = system.level - system.mean @ coefficients
     return Solution(coefficients, intercept, penalty, predictions, problem.error(predictions))
