@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist, squareform
 from sklearn.base import clone, is_classifier, is_clusterer, is_regressor
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
@@ -87,7 +88,7 @@ def quality(model, X, y):
     if not hasattr(model, "transform"):
         return (model.kneighbors(X)[1][:, 0] % 3 == y).mean()
     table = outputs(model, X)
-    distances = np.square(table[:, None] - table).sum(axis=2) + np.diag(np.full(len(X), np.inf))
+    distances = squareform(pdist(table)) + np.diag(np.full(len(X), np.inf))
     return (y[distances.argmin(axis=1)] == y).mean()
 
 

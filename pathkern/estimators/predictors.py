@@ -10,7 +10,7 @@ from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap, features_of, features_times
 from pathkern._schedule.devices import CPU
 from pathkern._schedule.memory import require_memory
-from pathkern._schedule.tiles import Workers, blocks, progress_bar
+from pathkern._schedule.tiles import Workers, blocks
 from pathkern._sweep.steps import finite
 from pathkern.estimators.solvers import dual, iterative, linalg, primal
 from pathkern.estimators.solvers.problem import Problem, Solution
