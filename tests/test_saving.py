@@ -9,6 +9,7 @@ import pickle
 import pickletools
 import subprocess
 import sys
+import zipfile
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -25,7 +26,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from stored import every_kind
-from stored.cases import Cauchy, MeanGap, city_blocks, collection, outputs
+from stored.cases import Cauchy, Forgetful, MeanGap, city_blocks, collection, outputs
 
 import pathkern as pk
 from pathkern._data import state
@@ -34,6 +35,8 @@ from pathkern.preprocessing import Resampler, ZNormalizer
 from pathkern.saving import read_model
 
 CASES = every_kind.cases()
+ARCHIVES = [zipfile.ZipFile(path) for path in Path(__file__).parent.glob("stored/models-*.zip")]
+STORED = {f"{Path(z.filename).stem}/{name}": z for z in ARCHIVES for name in z.namelist()}
 
 
 @pytest.fixture
@@ -93,6 +96,17 @@ def test_every_kernel_and_estimator_is_among_the_cases():
     leaves = {kind for kind in ours if descendants(kind) & ours == {kind}}
     registered = {type(pk.get_kernel(name)) for name in registry._BUILT_IN}
     assert leaves | registered <= {type(model) for model in CASES.values()}
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_file_of_a_released_format_predicts_as_it_did(tmp_path, name):
+    """If this fails, a stored name has changed, and users' files need a migration."""
+    member = Path(name).name
+    model, expected = read_model(STORED[name].extract(member, tmp_path))
+    found = outputs(model, member.split("-")[0])
+    assert expected
+    for method, values in expected.items():  # some features are float32, on any back end
+        assert_allclose(found[method], values, 1e-4, 1e-4 * np.abs(values).max())
 
 
 def test_a_new_process_loads_files_and_pickles(path, tmp_path):
@@ -213,6 +227,19 @@ def test_a_registered_kernel_is_saved_by_name(reloaded, path, monkeypatch):
     assert b"MeanGap" not in path.read_bytes()
     with pytest.raises(ValueError, match="registered as 'mean_gap'"):
         pk.load_model(path)
+
+
+class Resetting(Cauchy):
+    def __setstate__(self, state):
+        vars(self).update(state, calls=0)
+
+
+@pytest.mark.parametrize("kind", [Forgetful, Resetting])
+def test_a_kernel_may_define_its_own_state(reloaded, monkeypatch, kind):
+    monkeypatch.setitem(registry._KERNELS, "own_state", kind)
+    model = pk.KernelClassifier("own_state").fit(*collection("rows"))
+    for other in (reloaded(model), pickle.loads(pickle.dumps(model))):
+        assert_same_bits(model, other, "rows")
 
 
 @pytest.mark.parametrize(

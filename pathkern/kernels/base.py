@@ -187,7 +187,7 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def hold(self, resolved: FittedKernel, form: InputForm, data: Sequences | None = None) -> Self:
         """Become fitted, with what `resolve` has returned for the present parameters."""
-        self._resolved, self._form, self._fitted_settings = resolved, form, _settings(self)
+        self._resolved, self._form, self._fitted_settings = resolved, form, _snapshot(self)
         self.__dict__.pop("X_fit_", None)
         if data is not None:
             self.X_fit_ = data
@@ -235,7 +235,7 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def _refit_if_changed(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"{type(self).__name__} is not fitted")
-        if _settings(self) != self._fitted_settings:
+        if _snapshot(self) != self._fitted_settings:
             if not hasattr(self, "X_fit_"):
                 raise NotFittedError(
                     f"{type(self).__name__}'s parameters have changed since it was fitted: "
@@ -265,14 +265,16 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        if "_fitted_settings" in state:  # it names classes, so store only whether it still holds
-            state["_fitted_settings"] = _settings(self) == self._fitted_settings
+        # The snapshot names classes, and a later version may have more parameters. So store only
+        # whether it still holds, if it is our `__setstate__` that will take it again.
+        if "_fitted_settings" in state and type(self).__setstate__ is Kernel.__setstate__:
+            state["_fitted_settings"] = _snapshot(self) == self._fitted_settings
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if state.get("_fitted_settings") is True:
-            self._fitted_settings = _settings(self)
+            self._fitted_settings = _snapshot(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_resolved" in vars(self)
@@ -333,14 +335,18 @@ def _parameter_names(constructor: Any) -> tuple[str, ...]:
     return tuple(inspect.signature(constructor).parameters)[1:]
 
 
+def _snapshot(kernel: Kernel) -> list[Any]:
+    """Of the parameters that bear on a kernel's values. It compares with `==`."""
+    every = _parameter_names(type(kernel).__init__)
+    return [_settings(getattr(kernel, n, None)) for n in every if n not in RunSettings._fields]
+
+
 def _settings(value: Any) -> Any:
-    """A snapshot of a parameter, or of a kernel's parameters, that compares with `==`."""
+    """The snapshot of one parameter."""
     if value is None or isinstance(value, str | float | int):
         return value
     if isinstance(value, Kernel):
-        every = _parameter_names(type(value).__init__)
-        names = [name for name in every if name not in RunSettings._fields]
-        return type(value), [_settings(getattr(value, name, None)) for name in names]
+        return type(value), _snapshot(value)
     if isinstance(value, list | tuple):
         return [_settings(item) for item in value]
     if isinstance(value, dict):

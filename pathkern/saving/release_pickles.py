@@ -74,15 +74,34 @@ def load_pickle(file: BinaryIO) -> Any:
 def _migrating() -> Iterator[None]:
     # joblib takes no unpickler of ours, so its own gets another `find_class` for a while. For other
     # threads, that behaves as before.
+    unpicklers = set()
+
     def find_class(unpickler: Any, module: str, name: str) -> Any:
-        is_old = state.release_upgrade.get() and module.startswith("pathkern.")
-        return (is_old and _old_name(module, name)) or original(unpickler, module, name)
+        if state.release_upgrade.get() and module.startswith("pathkern."):
+            unpicklers.add(unpickler)
+            if found := _old_name(module, name):
+                return found
+        return original(unpickler, module, name)
+
+    def upgrade_skipped() -> None:
+        """A user's kernel whose own `__setstate__` does not call ours has not been upgraded."""
+        for loaded in [value for unpickler in unpicklers for value in unpickler.memo.values()]:
+            if isinstance(loaded, pk.Kernel) and isinstance(vars(loaded).get("X_fit_"), _StandIn):
+                old = dict(vars(loaded))
+                loaded.__dict__.clear()
+                _upgrade(loaded, old)
+
+    def upgrade(model: Any, old: Attributes) -> None:
+        if isinstance(model, KernelEstimator):
+            upgrade_skipped()
+        _upgrade(model, old)
 
     with _ONE_AT_A_TIME:
-        original, token = NumpyUnpickler.find_class, state.release_upgrade.set(_upgrade)
+        original, token = NumpyUnpickler.find_class, state.release_upgrade.set(upgrade)
         NumpyUnpickler.find_class = find_class
         try:
             yield
+            upgrade_skipped()
         finally:
             NumpyUnpickler.find_class = original
             state.release_upgrade.reset(token)

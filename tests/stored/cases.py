@@ -1,5 +1,6 @@
 """The data, the user's classes and the outputs of stored models. Every version can run this."""
 
+import threading
 import warnings
 
 import numpy as np
@@ -61,6 +62,19 @@ class Cauchy(pk.VectorKernel):
 
     def evaluate(self, x, y):
         return 1 / (1 + city_blocks(x, y))
+
+
+class Forgetful(Cauchy):
+    """A user's kernel that pickles itself, to leave out what cannot be."""
+
+    def __init__(self):
+        self._lock = threading.Lock()
+
+    def __getstate__(self):
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state):
+        vars(self).update(state, _lock=threading.Lock())
 
 
 class NarrowGak(pk.GlobalAlignmentKernel):

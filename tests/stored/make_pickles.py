@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 
 import pathkern as pk
 from pathkern.preprocessing import Imputer, Resampler, ZNormalizer
-from stored.cases import Cauchy, MeanGap, NarrowGak, city_blocks, collection, outputs
+from stored.cases import Cauchy, Forgetful, MeanGap, NarrowGak, city_blocks, collection, outputs
 
 
 def windows(**options):
@@ -46,6 +46,8 @@ def models():
             "primal_linear": regressor("linear", n_components=5),
             "primal_polynomial": ridge("polynomial", n_components=30),
             "users_vectors": ridge(Cauchy()),
+            "users_own_state": Forgetful(),
+            "nystrom_users_own_state": ridge(Forgetful(), n_components=5),
             "features_users": features(Cauchy(), 5),
         },
         "letters": {"delta": pk.DeltaKernel(), "substitution": substitution()},
