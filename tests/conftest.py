@@ -1,3 +1,4 @@
+import signal
 from importlib.util import find_spec
 
 import numpy as np
@@ -6,6 +7,9 @@ from hypothesis import settings
 
 from pathkern._schedule import devices, tiles
 from pathkern._sweep import backend as backends
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests of it need it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
