@@ -31,6 +31,7 @@ from .kernels import GeneralizedChebyshevKernel as GeneralizedChebyshevKernel
 from .kernels import GlobalAlignmentKernel as GlobalAlignmentKernel
 from .kernels import InversionInvariant as InversionInvariant
 from .kernels import Kernel as Kernel
+from .kernels import KmerKernel as KmerKernel
 from .kernels import LaplacianKernel as LaplacianKernel
 from .kernels import LinearKernel as LinearKernel
 from .kernels import LocalAlignmentKernel as LocalAlignmentKernel

@@ -35,6 +35,7 @@ include "backward/flow.pxi"
 include "backward/paths.pxi"
 include "search.pxi"
 include "pieces.pxi"
+include "sparse.pxi"
 include "shapes/all.pxi"
 
 lanes = LANES

@@ -134,6 +134,17 @@ class Core(Protocol):
     def chebyshev_rows(
         self, x: Array, order: int, second_kind: bool, vector: bool, rescale: bool
     ) -> Array: ...
+    def add_sparse_products(
+        self,
+        x_starts: Array,
+        x_features: Array,
+        x_values: Array,
+        y_starts: Array,
+        y_rows: Array,
+        y_values: Array,
+        out: Array,
+        upper: bool,
+    ) -> None: ...
     def fill_lattice(self, table: Array, down: float, across: float, diagonal: float) -> None: ...
     def evaluate_pieces(
         self, values: Array, origin: float, spacing: float, table: Array, size: int

@@ -8,6 +8,7 @@ from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap, features_of, features_times
+from pathkern._features.sparse import is_sparse, table_of
 from pathkern._schedule.devices import CPU
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks
@@ -18,6 +19,8 @@ from pathkern.kernels import Kernel
 from pathkern.kernels.combined import View
 from pathkern.kernels.fitted import FittedKernel
 
+MOST_SPARSE_IN_DUAL = 4000
+"""With more sequences, iterating on sparse features is far quicker than their Gram matrix."""
 _MOST_FACTORISED = 2500  # samples or features; with more of both, iteration is quicker
 _MOST_SLOPES = 1 << 22  # 32 MB of model, in exchange for quicker predictions
 
@@ -32,6 +35,8 @@ class PrimalTerm:
         return 1024
 
     def __call__(self, data: Sequences, workers: Workers) -> Array:
+        if is_sparse(self.features):
+            return table_of(self.features, data, workers).times(self.coefficients)
         return features_times(self.features, data, self.coefficients, workers)
 
 
@@ -55,6 +60,9 @@ class DualTerm:
     def in_primal(self, features: FeatureMap, workers: Workers) -> PrimalTerm:
         """The same in the kernel's features, so that predicting needs no training sequence."""
         data = self.data
+        if is_sparse(features):
+            table = table_of(features, data, workers)
+            return PrimalTerm(features, table.transposed_times(self.coefficients))
         coefficients = np.zeros((features.size, self.coefficients.shape[1]))
         for rows in blocks(len(data), 256):
             coefficients += (
@@ -126,6 +134,33 @@ def primal_model(
     return single_model(name, term, solution, "primal")
 
 
+def sparse_model(
+    name: str,
+    kernel: FittedKernel,
+    features: FeatureMap,
+    data: Sequences,
+    problem: Problem,
+    workers: Workers,
+) -> Model:
+    """Ridge on a kernel's sparse features, by iteration: linear in the number of sequences."""
+    require_memory(
+        iterative.sparse_peak_bytes(len(data), features.size, problem.targets.shape[1]),
+        f"Solving with {features.size:,} features",
+        "Ask for fewer with n_components",
+    )
+    solution, how = iterative.solve_sparse(
+        lambda rows: table_of(features, data.take(rows), workers.quiet, np.float32),
+        lambda rows: kernel.matrix(data.take(rows), None, workers.quiet),
+        features.size,
+        problem,
+        workers,
+    )
+    term = PrimalTerm(features, solution.coefficients)
+    model = single_model(f"{name}, as {features.size:,} features", term, solution, "iterative")
+    model.choices[0]["approximation"] = how._asdict()
+    return model
+
+
 def table_model(
     name: str, features: FeatureMap, data: Sequences, problem: Problem, workers: Workers
 ) -> Model:
@@ -169,7 +204,9 @@ def held_features(kernel: FittedKernel, data: Sequences, workers: Workers) -> Fe
     if not kernel.has_complete_features or workers.device is not CPU:
         return None
     features = kernel.features(data)
-    return features if features and 8 * len(data) * features.size <= CPU.feature_budget else None
+    if features is None or is_sparse(features):
+        return None
+    return features if 8 * len(data) * features.size <= CPU.feature_budget else None
 
 
 def cheapest_form(term: DualTerm, workers: Workers) -> PrimalTerm | DualTerm:
@@ -180,6 +217,6 @@ def cheapest_form(term: DualTerm, workers: Workers) -> PrimalTerm | DualTerm:
     # A feature costs a pass over the new sequence, and so does each known step in a sweep.
     quicker = workers.device is CPU and features.size <= len(term.data.values)
     small = features.size * term.coefficients.shape[1] <= _MOST_SLOPES
-    if term.kernel.has_complete_features or (quicker and small):
+    if term.kernel.has_complete_features or ((quicker or is_sparse(features)) and small):
         return term.in_primal(features, workers.quiet)
     return term

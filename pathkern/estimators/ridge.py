@@ -11,6 +11,7 @@ from pathkern._data.layout import Layout
 from pathkern._data.parameters import is_auto, number, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
+from pathkern._features.sparse import is_sparse
 from pathkern._schedule.memory import fits_in_memory
 from pathkern._schedule.tiles import Workers
 from pathkern.estimators import base, predictors
@@ -63,6 +64,8 @@ class _KernelRidge(base.TunedEstimator):
         if is_auto(self.kernel):
             model = auto_model(samples.data, problem, size, workers)
             form = InputForm("sequences", Layout.of(samples.data), samples.data.alphabet)
+            if form.symbols and model.kernel:  # which knows whether case matters
+                form = model.kernel.input_form_
             model = model._replace(kernel=model.kernel and _in_order_of_x(model.kernel, samples))
         else:
             model = _one_kernel_model(str(self.kernel), kernel, samples, problem, size, workers)
@@ -110,6 +113,9 @@ def _one_kernel_model(
         features, exact, _ = feature_map(fitted, data, size, workers)
         name += "" if exact else " by Nyström's approximation"
     elif len(data) >= _LEAST_PRIMAL and (features := fitted.features(data)):
+        if is_sparse(features) and min(len(data), features.size) > predictors.MOST_SPARSE_IN_DUAL:
+            model = predictors.sparse_model(name, fitted, features, data, problem, workers)
+            return model._replace(kernel=_in_order_of_x(kernel, samples))
         cheaper = features.size < len(data)
         if not (cheaper and fits_in_memory(primal.peak_bytes(features.size, width))):
             features = None

@@ -16,6 +16,7 @@ from .shapes.quantiles import QuantileKernel as QuantileKernel
 from .shapes.shapelets import ShapeletKernel as ShapeletKernel
 from .shapes.window_path import WindowPathKernel as WindowPathKernel
 from .step import VectorKernel as VectorKernel
+from .symbols.kmer import KmerKernel as KmerKernel
 from .symbols.local_alignment import LocalAlignmentKernel as LocalAlignmentKernel
 from .symbols.single import DeltaKernel as DeltaKernel
 from .symbols.single import SubstitutionKernel as SubstitutionKernel

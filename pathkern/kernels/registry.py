@@ -31,6 +31,7 @@ _BUILT_IN = {
     "wavelet": "WaveletKernel",
     "linear": "LinearKernel",
     "polynomial": "PolynomialKernel",
+    "kmer": "KmerKernel",
     "local_alignment": "LocalAlignmentKernel",
     "delta": "DeltaKernel",
     "substitution": "SubstitutionKernel",

@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pathkern._data.types import Array, Indices
+from pathkern._features.sparse import Table
 from pathkern._schedule.tiles import Workers, progress_bar
 from pathkern.estimators.solvers import linalg
 from pathkern.estimators.solvers.dual import solve_dual
 from pathkern.estimators.solvers.primal import Features
 from pathkern.estimators.solvers.problem import Problem, Solution
 from pathkern.estimators.solvers.subspace import Subspace, room_for
-from pathkern.estimators.solvers.table import BLOCK_ROWS, QuantisedTable
+from pathkern.estimators.solvers.table import BLOCK_ROWS, QuantisedTable, SparseTable
 
 TABLE_BYTES = 2_400_000_000
 """Leaves room under 4 GB for 100,000 sequences and everything else."""
@@ -53,6 +54,12 @@ def peak_bytes(samples: int, features: int, targets: int) -> int:
     )
 
 
+def sparse_peak_bytes(samples: int, features: int, targets: int) -> int:
+    """The memory that `solve_sparse` needs, beside its table."""
+    directions = min(room_for(targets), 2 * _MOST_ROUNDS * targets)
+    return (samples + features) * (4 * directions + 48 * targets)
+
+
 def _storage(samples: int, features: int) -> tuple[int, type[np.signedinteger]]:
     kept = min(features, max(_LEAST_FEATURES, TABLE_BYTES // samples))
     return kept, np.int16 if 8 * samples * kept <= TABLE_BYTES else np.int8
@@ -72,9 +79,44 @@ def solve_iteratively(
         kept = _screen(features, size, problem, order[:training], count, workers)
     table = QuantisedTable(lambda rows: features(rows)[:, kept], order, count, dtype, workers)
     gram, variances = table.gram(_PRECONDITIONING_BLOCKS)
+    solution, rounds = _iterate(table, gram, variances.sum(), order, training, problem, workers)
+    coefficients = np.zeros((size, problem.targets.shape[1]))
+    coefficients[kept] = solution.coefficients
+    intercept = solution.intercept - table.origin @ coefficients[kept]
+    how = Approximation(count, 8 * table.codes.itemsize, len(order) - training, rounds)
+    return solution._replace(coefficients=coefficients, intercept=intercept), how
+
+
+def solve_sparse(
+    table_of: Callable[[Indices], Table],
+    gram_of: Callable[[Indices], Array],
+    size: int,
+    problem: Problem,
+    workers: Workers = linalg.ONE_THREAD,
+) -> tuple[Solution, Approximation]:
+    """The same for sparse features, given as the table and the Gram matrix of any rows."""
+    order, training = _split(problem)
+    head = order[: _PRECONDITIONING_BLOCKS * BLOCK_ROWS]
+    table, gram = SparseTable(table_of(order), table_of(head), len(head), size), gram_of(head)
+    variance = float(gram.diagonal().mean(dtype=float) - gram.mean(dtype=float))
+    solution, rounds = _iterate(table, gram, variance, order, training, problem, workers)
+    solution = solution._replace(coefficients=solution.coefficients.astype(np.float64))
+    return solution, Approximation(size, 32, len(order) - training, rounds)
+
+
+def _iterate(
+    table: QuantisedTable | SparseTable,
+    gram: Array,
+    variance: float,
+    order: Indices,
+    training: int,
+    problem: Problem,
+    workers: Workers,
+) -> tuple[Solution, int]:
+    """The solution and its rounds. `gram` and the total `variance` are of the first rows."""
     space, precondition = Subspace(table, problem.take(order)), _Preconditioner(table, gram)
-    penalties = problem.penalties(variances.sum() * problem.weights.sum())
-    aims = penalties[penalties <= _LARGEST_AIM * variances.sum() * problem.weights.mean()]
+    penalties = problem.penalties(variance * problem.weights.sum())
+    aims = penalties[penalties <= _LARGEST_AIM * variance * problem.weights.mean()]
 
     # The held-out samples move the solution in proportion to their share.
     last_rounds = max(3, round(3 * _MOST_ROUNDS * (1 - training / len(order))))
@@ -90,12 +132,8 @@ def solve_iteratively(
         for _ in range(rounds, _MOST_ROUNDS + last_rounds):  # those that were not needed
             advance()
 
-    coefficients = np.zeros((size, problem.targets.shape[1]))
-    coefficients[kept] = space.coefficients()
-    intercept = space.intercept - table.origin @ coefficients[kept]
-    solution = Solution(coefficients, intercept, penalty, left_out, problem.error(left_out))
-    bits = 8 * table.codes.itemsize
-    return solution, Approximation(count, bits, len(order) - training, rounds)
+    error = problem.error(left_out)
+    return Solution(space.coefficients(), space.intercept, penalty, left_out, error), rounds
 
 
 def _split(problem: Problem) -> tuple[Indices, int]:
@@ -125,7 +163,7 @@ def _screen(
 class _Preconditioner:
     """Multiplies by (Pᵀ P + shift)⁻¹, up to a factor, for the table's first rows P, centred."""
 
-    def __init__(self, table: QuantisedTable, gram: Array) -> None:
+    def __init__(self, table: QuantisedTable | SparseTable, gram: Array) -> None:
         centred = gram - gram.mean(axis=0, dtype=float)
         spectrum, axes = linalg.eigh(centred - centred.mean(axis=1, keepdims=True))
         self.table, self.spectrum, self.axes = table, spectrum.clip(0), axes - axes.mean(axis=0)

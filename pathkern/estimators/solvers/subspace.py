@@ -6,7 +6,7 @@ from pathkern._data.types import Array
 from pathkern._schedule.tiles import blocks
 from pathkern.estimators.solvers import linalg
 from pathkern.estimators.solvers.problem import Problem
-from pathkern.estimators.solvers.table import QuantisedTable
+from pathkern.estimators.solvers.table import QuantisedTable, SparseTable
 
 _ROWS = 2048
 _LEAST_NEW_PART = 1e-4  # of a direction; less could be the rounding of float32
@@ -20,7 +20,7 @@ def room_for(targets: int) -> int:
 class Subspace:
     """Orthonormal directions, each sample's coordinates along them, and the solution in those."""
 
-    def __init__(self, table: QuantisedTable, problem: Problem) -> None:
+    def __init__(self, table: QuantisedTable | SparseTable, problem: Problem) -> None:
         self.table, self.problem, self.used = table, problem, 0
         width = problem.targets.shape[1]
         # One direction a row, so that only the memory in use is ever touched.

@@ -1,10 +1,12 @@
 """A table of features in one or two bytes each, and its products."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from pathkern._data.types import Array, Indices
+from pathkern._features.sparse import Table
 from pathkern._schedule.tiles import Workers, blocks
 from pathkern.estimators.solvers import linalg
 
@@ -98,6 +100,23 @@ class QuantisedTable:
             linalg.add_row_products(gram, part, self.workers)
             variances[columns] = part.var(axis=0)
         return gram, variances
+
+
+class SparseTable(NamedTuple):
+    """Sparse features, which need no rounding, with the same products as a `QuantisedTable`."""
+
+    whole: Table
+    head: Table
+    """Its leading blocks."""
+    head_rows: int
+    size: int
+
+    def times(self, vectors: Array, count: int | None = None) -> Array:
+        return (self.whole if count is None else self.head).times(vectors)
+
+    def transposed_times(self, vectors: Array) -> Array:
+        table = self.head if len(vectors) == self.head_rows else self.whole
+        return table.transposed_times(vectors)
 
 
 def _times_rows(tile: Array, rows: Array) -> Array:

@@ -30,7 +30,6 @@ from pathkern.kernels.path.long_features import LongPathFeatures, is_worth_thinn
 from pathkern.kernels.path.weights import PathWeights
 from pathkern.kernels.sequence import SequenceKernel
 from pathkern.kernels.step import FittedStepKernel
-from pathkern.kernels.symbols.single import FittedDelta
 from pathkern.kernels.training import Training
 from pathkern.kernels.vectors.features import GaussianFeatures
 from pathkern.kernels.vectors.standard import FittedGaussian
@@ -145,7 +144,7 @@ class PathKernel(SequenceKernel):
             return resolve_ground(self.ground, "ground", training)
         sigma = None if auto else bandwidth(self.sigma, training.layout.channels)
         if training.layout.symbols:
-            return FittedDelta()
+            return resolve_ground("delta", "ground", training)
         if sigma is None:
             data = training.data_for(self, "give sigma a value")
             sigma = bandwidth(median_distance(data, per_channel=True) / 2, data.channels)

@@ -22,8 +22,11 @@ _LEAST_KINDS = {"dna": 3, "protein": 4}  # fewer letters are likelier to be some
 _MOST_FOREIGN_SHARE, _MOST_FOREIGN_STEPS = 0.2, 9  # a third of a protein is no nucleotide code
 
 
-def molecule_of(data: Sequences) -> str | None:
-    """Whether the collection looks like "dna" (or RNA), like "protein", or like neither."""
+def molecule_of(data: Sequences, surely_dna: bool = False) -> str | None:
+    """Whether the collection looks like "dna" (or RNA), like "protein", or like neither.
+
+    With `surely_dna`, it need only be made of nucleotide codes.
+    """
     if data.alphabet is None:
         return None
     counts = np.bincount(data.values[:, 0].astype(np.int64), minlength=len(data.alphabet))
@@ -32,11 +35,12 @@ def molecule_of(data: Sequences) -> str | None:
         letters = [(spelling(symbol, molecule), count) for symbol, count in present]
         plain = [(letter, count) for letter, count in letters if letter in set(residues)]
         stated = sum(n for letter, n in letters if letter not in {WILDCARD[molecule], *_MARKS})
-        if (
-            {letter for letter, _ in letters} <= set(_CODES[molecule])
-            and len({letter for letter, _ in plain}) >= _LEAST_KINDS[molecule]
+        is_typical = (
+            len({letter for letter, _ in plain}) >= _LEAST_KINDS[molecule]
             and sum(count for _, count in plain) >= _LEAST_PLAIN_SHARE * stated
-        ):
+        )
+        is_spelt_so = {letter for letter, _ in letters} <= set(_CODES[molecule])
+        if is_spelt_so and (is_typical or (surely_dna and molecule == "dna")):
             return molecule
     return None
 

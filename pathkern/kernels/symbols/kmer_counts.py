@@ -1,0 +1,213 @@
+"""Counts gapped k-mers, as the product of two sparse matrices.
+
+A pattern is a choice of k places in a window. The first matrix says which windows each sequence
+has, and the second which k-mer each window shows under each pattern. DNA has few distinct windows,
+so the second stays small however many sequences there are.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pathkern._data.immutable import immutable
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array, Check, Indices
+from pathkern._features.sparse import SparseArray
+from pathkern.kernels.symbols.molecules import RESIDUES, residue_codes
+
+ENTRIES = 1 << 21
+"""Of the sparse matrices that are made at a time: some tens of megabytes."""
+MOST_TABULATED = 1 << 23
+"""Keys below this index a table. Larger ones must be sorted."""
+
+
+class Windows(NamedTuple):
+    """The windows of a collection. Equal ones are listed once, if they are likely to be many."""
+
+    symbols: Array
+    """(window, windows): codes, with -1 for a wildcard and outside the sequence."""
+    components: Array
+    """A window comes once for each column of the basis that it has a share in."""
+    counts: SparseArray
+    """(sequences, windows)."""
+
+
+@immutable
+class Kmers:
+    """What is counted."""
+
+    k: int
+    window: int
+    overhang: bool
+    molecule: str | None
+    both_strands: bool
+    basis: Array
+    """(segments, rank): `basis @ basis.T` is the weight of a match between two segments."""
+
+    @property
+    def rank(self) -> int:
+        return self.basis.shape[1]
+
+    @property
+    def _is_anywhere(self) -> bool:
+        return len(self.basis) == 1
+
+    @cached_property
+    def patterns(self) -> tuple[Indices, Array]:
+        """The places of each, and the number of patterns that it stands for.
+
+        Where position does not count, some patterns have the same counts: shifted ones, if windows
+        may overhang, and mirror images, on both strands.
+        """
+        copies: dict[tuple[int, ...], int] = {}
+        for places in combinations(range(self.window), self.k):
+            forms = [places, tuple(self.window - 1 - place for place in places[::-1])]
+            if self.overhang:
+                forms = [tuple(place - form[0] for place in form) for form in forms]
+            first = min(forms[: 1 + self.both_strands]) if self._is_anywhere else places
+            copies[first] = copies.get(first, 0) + 1
+        return np.array(list(copies)), np.array(list(copies.values()), float)
+
+    def radix(self, data: Sequences) -> int:
+        """The number of different symbols."""
+        return len(RESIDUES[self.molecule] if self.molecule else data.alphabet or ())
+
+    def _codes(self, data: Sequences) -> Indices:
+        if self.molecule is None:
+            return data.values[:, 0].astype(np.int64)
+        return residue_codes(data, self.molecule, RESIDUES[self.molecule])
+
+    def batches(self, data: Sequences, entries: int) -> list[slice]:
+        """Runs of sequences whose `Windows.counts` have about this many entries at most."""
+        shares = np.count_nonzero(self.basis, axis=1).max() * (1 + self.both_strands)
+        ends = np.cumsum((data.lengths + self.window * self.overhang) * shares) // entries
+        cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(data)]
+        return list(map(slice, cuts, cuts[1:]))
+
+    def windows(self, data: Sequences) -> Windows:
+        codes, radix = self._codes(data), self.radix(data)
+        lengths, strands = data.lengths, 1 + self.both_strands
+        if self.both_strands:  # each sequence is followed by its reverse complement
+            forward = np.arange(len(codes)) + np.repeat(data.starts[:-1], lengths)
+            other = np.where(codes < 0, -1, 3 - codes)[data.reversal()]
+            both = np.empty(2 * len(codes), codes.dtype)
+            both[forward], both[forward + np.repeat(lengths, lengths)] = codes, other
+            codes, lengths = both, np.repeat(lengths, 2)
+
+        after = (self.window - self.k) * self.overhang
+        before = 0 if self._is_anywhere else after  # those patterns all start at place 0
+        spans = lengths + before + after
+        origins, numbers = np.cumsum(spans) - spans, np.maximum(spans - self.window + 1, 0)
+        padded = np.full(spans.sum(), -1, np.min_scalar_type(-radix - 1))
+        padded[np.repeat(origins + before, lengths) + _places(lengths)] = codes
+        places = _places(numbers)
+        firsts = np.repeat(origins, numbers) + places
+        ends = np.append(0, np.cumsum(numbers))[::strands]
+
+        if self._is_anywhere:
+            components, shares = np.zeros(len(firsts), np.int32), np.ones(len(firsts))
+        else:
+            segments = (2 * places + 1) * len(self.basis) // np.repeat(2 * numbers, numbers)
+            rows = csr_array(self.basis)[segments]
+            firsts, ends = np.repeat(firsts, np.diff(rows.indptr)), rows.indptr[ends]
+            components, shares = rows.indices, rows.data
+
+        kinds = np.arange(len(firsts))
+        if radix**self.window * self.rank < min(len(firsts), MOST_TABULATED >> 3):
+            keys = components.astype(np.int64)
+            for place in range(self.window):
+                keys = keys * (radix + 1) + padded[firsts + place] + 1
+            distinct, kinds = numbered(keys, (radix + 1) ** self.window * self.rank)
+            examples = np.empty(len(distinct), np.int64)
+            examples[kinds] = np.arange(len(kinds))
+            firsts, components = firsts[examples], components[examples]
+        symbols = np.array([padded[firsts + place] for place in range(self.window)])
+        counts = _sparse_rows(shares, kinds, ends, len(firsts))
+        return Windows(symbols, components, counts)
+
+    def key_limit(self, radix: int) -> int:
+        """How many keys there are."""
+        return len(self.patterns[0]) * radix**self.k * self.rank
+
+    def keys(self, windows: Windows, chosen: slice, radix: int) -> tuple[Array, Array]:
+        """What each window shows under these patterns, and whether that is free of wildcards.
+
+        Both are (windows, patterns). A key is a number if one can hold it, and otherwise bytes.
+        Keys sort by pattern first. A symbol that is not below `radix` counts as a wildcard.
+        """
+        places = self.patterns[0]
+        numbers = np.arange(len(places))[chosen, None]
+        digits = [windows.symbols[column] for column in places[chosen].T]
+        valid = np.logical_and.reduce([(digit >= 0) & (digit < radix) for digit in digits])
+        total = self.key_limit(radix)
+        if total >= 1 << 63:
+            parts = np.broadcast_arrays(numbers, *digits, windows.components)
+            words = np.stack([part.T for part in parts], axis=2).astype(">u4", order="C")
+            return words.view(f"S{4 * len(parts)}")[:, :, 0], valid.T
+        keys = np.empty(valid.shape, np.int32 if total < 1 << 31 else np.int64)
+        keys[:] = numbers
+        for digit in digits:
+            keys *= radix
+            keys += digit
+        if self.rank > 1:
+            keys *= self.rank
+            keys += windows.components
+        return keys.T, valid.T
+
+    def pattern_runs(self, entries_each: int) -> list[slice]:
+        count, size = len(self.patterns[0]), max(1, ENTRIES // max(entries_each, 1))
+        return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+    def shown(self, chosen: slice, columns: Indices, valid: Array, width: int) -> SparseArray:
+        """(windows, width), from the columns of those of the `keys` that are valid."""
+        roots = np.broadcast_to(np.sqrt(self.patterns[1][chosen]), valid.shape)[valid]
+        return _sparse_rows(roots, columns, np.append(0, np.cumsum(valid.sum(axis=1))), width)
+
+    def counts(self, data: Sequences, check: Check) -> Iterator[SparseArray]:
+        """The features of a collection, some columns at a time. Their order is of no meaning."""
+        windows, radix = self.windows(data), self.radix(data)
+        for chosen in self.pattern_runs(windows.counts.nnz):
+            check()
+            keys, valid = self.keys(windows, chosen, radix)
+            distinct, columns = numbered(keys[valid], self.key_limit(radix))
+            yield windows.counts @ self.shown(chosen, columns, valid, len(distinct))
+
+    def squares(self, data: Sequences, check: Check) -> Array:
+        """The squared length of each sequence's features."""
+        parts = (data.take(rows) for rows in self.batches(data, ENTRIES >> 3))
+        return np.concatenate([sum(map(row_squares, self.counts(part, check))) for part in parts])
+
+
+def row_squares(matrix: SparseArray) -> Array:
+    squares = csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return squares @ np.ones(matrix.shape[1])
+
+
+def inverse_roots(squares: Array) -> Array:
+    """What scales features to length 1. A sequence that has none stays at 0."""
+    return 1 / np.sqrt(np.where(squares > 0, squares, 1))
+
+
+def numbered(keys: Array, limit: int) -> tuple[Array, Array]:
+    """`np.unique` and its inverse, with no sorting if the keys' limit allows a table."""
+    if limit > min(MOST_TABULATED, 32 * len(keys)):
+        return np.unique(keys, return_inverse=True)
+    numbers = np.zeros(limit, np.int32)
+    numbers[keys] = 1
+    distinct = np.flatnonzero(numbers)
+    numbers[distinct] = np.arange(len(distinct))
+    return distinct, numbers[keys]
+
+
+def _places(lengths: Indices) -> Indices:
+    """0 to length - 1, for each length in turn."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def _sparse_rows(values: Array, columns: Indices, starts: Indices, width: int) -> SparseArray:
+    indices = (np.asarray(a, np.int32) for a in (columns, starts))
+    return csr_array((values, *indices), (len(starts) - 1, width))
