@@ -137,7 +137,7 @@ def test_a_new_kernel_is_one_class(walks, monkeypatch):
     pk.register_kernel("ranges", Ranges)
     with pytest.raises(ValueError, match="already registered"):
         pk.register_kernel("ranges", Cauchy)
-    with pytest.raises(ValueError, match=r"one of 'delta'.*'ranges'.*not 'rangs'"):
+    with pytest.raises(ValueError, match=r"one of .*'delta'.*'ranges'.*not 'rangs'"):
         pk.get_kernel("rangs")
     X = walks(40, 3, 9)
     spans = np.array([np.ptp(s) for s in X])
