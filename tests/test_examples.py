@@ -41,7 +41,9 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
-def test_the_manuals_examples(page, monkeypatch):
+def test_the_manuals_examples(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # for the files and pictures that the guides write
+    monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setattr(registry, "_KERNELS", dict(registry._KERNELS))
     text = page.read_text().replace("```", "")
     result = doctest.DocTestRunner().run(
