@@ -7,6 +7,7 @@ from pathkern._data.statistics import sample
 from pathkern._data.types import Array
 from pathkern._schedule.tiles import Workers, progress_bar
 from pathkern.estimators.auto.candidates import Candidate, Makers, Source, compact_features, plan
+from pathkern.estimators.auto.numbers import numbers_model
 from pathkern.estimators.predictors import Model, choice_of, primal_model
 from pathkern.estimators.solvers.dual import solve_dual
 from pathkern.estimators.solvers.problem import Problem, Solution
@@ -22,6 +23,8 @@ _LEAST_WEIGHT = 0.02
 def auto_model(
     data: Sequences, problem: Problem, n_components: int | None, workers: Workers
 ) -> Model:
+    if data.alphabet is None:
+        return numbers_model(data, problem, n_components, workers)
     if len(data) > MOST_BLENDED or n_components is not None:
         name, features = compact_features(data, n_components or COMPACT_FEATURES, workers)
         return primal_model(name, features, data, problem, workers)

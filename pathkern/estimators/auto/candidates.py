@@ -11,19 +11,17 @@ from pathkern._data import series
 from pathkern._data.immutable import immutable
 from pathkern._data.inputs import as_vectors
 from pathkern._data.sequences import Sequences
-from pathkern._data.statistics import moments, spreads
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, Stacked
 from pathkern._schedule.tiles import Workers
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
-from pathkern.kernels import GaussianKernel, Kernel, PathKernel, WindowPathKernel
+from pathkern.kernels import Kernel, PathKernel, WindowPathKernel
 from pathkern.kernels.combined import View
 
 _VIEW_WEIGHTS = {"values": 1.0, "shapes": 1.0, "differences": 0.4}
 _VIEW_SIZES = {"values": (9, 4), "shapes": (7, 3), "differences": (5, 3)}
 """Banks for each of the first four channels, and segments."""
 _RUNS = (1, 2, 3, 4)
-_POINTWISE_VALUES = 512  # the most numbers of a sequence that are compared one by one
 
 
 class Source(NamedTuple):
@@ -48,36 +46,7 @@ Plan = tuple[Makers, list[Candidate]]
 
 def plan(data: Sequences, workers: Workers) -> Plan:
     """The Gram matrices to compute, and the kernels to make of them."""
-    return (_for_numbers if data.alphabet is None else _for_symbols)(data, workers)
-
-
-def _for_numbers(data: Sequences, workers: Workers) -> Plan:
-    sources: Makers = {}
-    candidates = []
-    for resample in {False, data.ragged}:
-        note = ", resampled" * resample
-        for view, (banks, segments) in _VIEW_SIZES.items():
-            banks *= min(data.channels, 4)
-            kernel = WindowPathKernel(segments=segments, banks=banks, view=view, resample=resample)
-            sources[view + note] = partial(_windows, view + note, kernel, data, workers)
-        pooled = {view + note: weight for view, weight in _VIEW_WEIGHTS.items()}
-        placed = {f"{name} by position": weight for name, weight in pooled.items()}
-        shapes = {f"shapes{note}": 1.0, f"shapes{note} by position": 1.0}
-        candidates += [
-            Candidate(f"windows, path weights{note}", pooled | placed),
-            Candidate(f"windows, nearly flat weights{note}", pooled),
-            Candidate(f"windows of z-normalised series, path weights{note}", shapes),
-        ]
-    length = min(series.median_length(data), max(8, _POINTWISE_VALUES // data.channels))
-    pointwise = PointwiseView(length, moments(data.values)[0], spreads(data.values))
-    sigma = GaussianKernel().fit(pointwise(data)).sigma_
-    for factor in (0.7, 4):
-        name = f"step by step, Gaussian of {factor} median distances"
-        gaussian = GaussianKernel(factor * sigma)
-        sources[name] = partial(_viewed, name, gaussian, pointwise, data, workers)
-        # On resampled splits, these did worse than their leave-one-out error promised.
-        candidates.append(Candidate(name, {name: 1.0}, trust=0.1))
-    return sources, candidates
+    return _for_symbols(data, workers)
 
 
 def _for_symbols(data: Sequences, workers: Workers) -> Plan:

@@ -1,6 +1,7 @@
 """Series compared step by step, as a linear or quadratic model would see them."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pathkern._data.immutable import immutable
 from pathkern._data.parameters import flag, precision, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import sample
-from pathkern._data.types import Array
+from pathkern._data.types import Array, Indices
 from pathkern.kernels.base import Learnt
 from pathkern.kernels.fitted import FeatureProduct
 from pathkern.kernels.sequence import FeatureKernel
@@ -22,6 +23,13 @@ from pathkern.kernels.training import Training
 _MOST_VALUES = 1024  # in a row; beyond that, neighbouring steps are averaged
 _QUADRATIC_WEIGHT = 0.25  # beside the linear term, as in a Gaussian a few distances wide
 _MARGIN = 0.5  # of the training range, that a bounded value may lie beyond it
+
+
+@cache
+def _pairs(components: int) -> tuple[Indices, Indices, Array]:
+    """Each unordered pair once, with a factor that stands for both its orders."""
+    i, j = np.triu_indices(components)
+    return i, j, np.sqrt(_QUADRATIC_WEIGHT * (2 - (i == j)))
 
 
 @immutable
@@ -53,8 +61,7 @@ class PointwiseFeatures:
         if not self.axes.size:
             return rows
         components = rows @ self.axes
-        i, j = np.nonzero(np.tri(components.shape[1], dtype=bool))
-        factors = np.sqrt(_QUADRATIC_WEIGHT * (2 - (i == j)))
+        i, j, factors = _pairs(components.shape[1])
         return np.hstack([rows, components[:, i] * components[:, j] * factors])
 
 

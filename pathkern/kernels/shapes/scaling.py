@@ -14,9 +14,11 @@ from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap
+from pathkern._schedule.tiles import blocks
 
 LEAST_BLOCK = 32
 """Sequences at a time, to spread the cost of preparing them."""
+_CACHED_VALUES = 1 << 16
 _RARE_SHARE = 0.01  # of the mean variance, added to each, so that rare events stay small
 _LEAST_VARIANCE = 1e-6  # of a share, so that rounding errors are never magnified
 _SQUASH_GAIN = 2.5  # the middle three quarters of a normal variable span 2.3 deviations
@@ -37,12 +39,15 @@ def variance_gains(statistics: Array, pooling: Pooling) -> Array:
     The variation within a series estimates a statistic's noise, if the series is stationary. So
     scaling by that favours what stays the same along a series and differs between series.
     """
-    deviations = statistics - statistics.mean(axis=0)
-    pooled = pooling.basis.T.astype(statistics.dtype) @ deviations
-    between = variances = _sum_of_squares(pooled) / len(statistics)
-    if pooling.within:
-        deviations -= deviations.mean(axis=1, keepdims=True)
-        variances = _sum_of_squares(deviations) / len(statistics)
+    mean, basis = statistics.mean(axis=0), pooling.basis.T.astype(statistics.dtype)
+    between, within = np.zeros((2, statistics.shape[2]))
+    for rows in blocks(len(statistics), _CACHED_VALUES // mean.size):
+        deviations = statistics[rows] - mean
+        between += _sum_of_squares(basis @ deviations) / len(statistics)
+        if pooling.within:
+            deviations -= deviations.sum(axis=1, keepdims=True) / len(mean)
+            within += _sum_of_squares(deviations) / len(statistics)
+    variances = within if pooling.within else between
     least = _LEAST_VARIANCE * np.square(pooling.basis).sum()
     variances = variances + _RARE_SHARE * variances.mean() + least
     total = ((between + least) / variances).sum() if pooling.within else variances.size
@@ -50,7 +55,7 @@ def variance_gains(statistics: Array, pooling: Pooling) -> Array:
 
 
 def _sum_of_squares(values: Array) -> Array:
-    return np.einsum("nki,nki->i", values, values).astype(np.float64)
+    return np.einsum("nki,nki->i", values, values)
 
 
 @immutable
@@ -106,7 +111,7 @@ class Squashed:
         spreads += _RARE_SHARE * (ordered[last - outermost] - ordered[outermost]).mean(axis=0)
         centres = (ordered[last // 2] + ordered[(last + 1) // 2]) / 2
         plain = cls(statistics, pooling.basis.astype(table.dtype), centres, _SQUASH_GAIN / spreads)
-        variance = float(plain.finish(table).var(axis=0).sum()) + _RARE_SHARE * plain.size / 100
+        variance = float(plain.finish(table).var(axis=0).sum()) + _LEAST_VARIANCE * plain.size
         return replace(plain, basis=plain.basis / variance**0.5)
 
     @property
@@ -117,10 +122,8 @@ class Squashed:
         both = np.empty((*table.shape[:2], 2, table.shape[2]), table.dtype)
         scores = table - self.centres
         scores *= self.gains
-        squares = np.square(scores)
-        squares += 1
-        np.divide(scores, np.sqrt(squares, out=scores.copy()), out=both[:, :, 0])
-        np.subtract(1 - _MEAN_SQUARE, np.reciprocal(squares, out=squares), out=both[:, :, 1])
+        squashed = np.divide(scores, np.sqrt(scores * scores + 1), out=both[:, :, 0])
+        np.subtract(squashed * squashed, _MEAN_SQUARE, out=both[:, :, 1])
         both = both.reshape(*table.shape[:2], -1)
         if self.basis.size == 1:  # a matrix product is slow to do this
             return np.multiply(both, self.basis, out=both)[:, 0]

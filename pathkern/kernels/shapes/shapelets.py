@@ -151,9 +151,11 @@ class ShapeletKernel(SegmentedKernel):
         if match == "shape":
             windows /= np.sqrt(np.square(windows).sum(axis=2, keepdims=True) + _LEAST_ENERGY)
         shapelets, others = windows[:, :_BANK_SIZE], windows[:, _BANK_SIZE:].swapaxes(1, 2)
-        matches = shapelets @ others - np.square(others).sum(axis=1, keepdims=True) / 2
-        matches.sort()
-        thresholds = matches[:, :, -round(_NEAR_SHARE * SAMPLED_WINDOWS)]
+        matches = shapelets @ others
+        matches -= np.square(others).sum(axis=1, keepdims=True) / 2
+        rank = -round(_NEAR_SHARE * SAMPLED_WINDOWS)
+        matches.partition(rank)
+        thresholds = matches[:, :, rank]
         thresholds = (thresholds - CLEARANCE * (1 + abs(thresholds))).astype(dtype)
         shapelets = np.ascontiguousarray(shapelets.swapaxes(1, 2), dtype)
         return ShapeletStatistics(

@@ -1,5 +1,7 @@
 """Views of a series, such as its changes or its spectrum, free of the channels' units."""
 
+from collections.abc import Hashable
+
 import numpy as np
 from scipy import fft
 
@@ -21,9 +23,16 @@ VIEWS = (
     "log_spectrum",
 )
 """A view's place here seeds its random choices, so new ones go at the end."""
-_DIFFERENCES = {"differences": 1, "slopes": 1, "bends": 2}
 _MOST_SYMBOL_CHANNELS = 24  # a larger alphabet gets random signs in this many channels
 _LEAST_AMPLITUDE = 1e-4  # of the channel's spread; the logarithm of anything fainter is noise
+
+
+class SharedViews(Sequences):
+    """Sequences that several kernels are about to describe, so that each view is computed once."""
+
+    def __init__(self, data: Sequences) -> None:
+        super().__init__(data.values, data.starts, data.alphabet)
+        self.views: dict[Hashable, Sequences] = {}
 
 
 @immutable
@@ -51,23 +60,38 @@ class Signals:
         return cls(view, length, symbols, np.zeros(1), np.ones(1), period)
 
     def __call__(self, data: Sequences) -> Sequences:
-        if self.symbols:
-            data = data.with_values(self.symbols(data))
-        if self.length:
-            data = series.resampled(data, self.length)
-        if self.view == "shapes":
-            return series.z_normalized(data)
-        data = series.standardized(data, self.mean, self.spread)
-        for _ in range(_DIFFERENCES.get(self.view, 0)):
-            data = series.differenced(data)
-        if self.view == "envelope":
-            return _envelopes(data)
-        if self.view == "spectrum":
-            return Sequences.from_array(np.sqrt(_amplitudes(data, self.period, tapered=False)))
-        if self.view == "log_spectrum":
-            amplitudes = _amplitudes(data, self.period, tapered=True)
-            return Sequences.from_array(np.log(amplitudes + _LEAST_AMPLITUDE))
-        return data
+        return self._seen(data, self.view)
+
+    def _seen(self, data: Sequences, view: str) -> Sequences:
+        if not isinstance(data, SharedViews) or self.symbols:
+            return self._computed(data, view)
+        key = view, self.length, self.period, self.mean.tobytes(), self.spread.tobytes()
+        if key not in data.views:
+            data.views[key] = self._computed(data, view)
+        return data.views[key]
+
+    def _computed(self, data: Sequences, view: str) -> Sequences:
+        if view in ("values", "shapes"):
+            if self.symbols:
+                data = data.with_values(self.symbols(data))
+            if self.length:
+                data = series.resampled(data, self.length)
+            if view == "shapes":
+                return series.z_normalized(data)
+            return series.standardized(data, self.mean, self.spread)
+        if view == "slopes":  # they differ only in how the banks smooth them
+            return self._seen(data, "differences")
+        if view == "bends":
+            return series.differenced(self._seen(data, "differences"))
+        values = self._seen(data, "values")
+        if view == "differences":
+            return series.differenced(values)
+        if view == "envelope":
+            return _envelopes(values)
+        if view == "spectrum":
+            return Sequences.from_array(np.sqrt(_amplitudes(values, self.period, tapered=False)))
+        amplitudes = _amplitudes(values, self.period, tapered=True)
+        return Sequences.from_array(np.log(amplitudes + _LEAST_AMPLITUDE))
 
 
 def _envelopes(data: Sequences) -> Sequences:
@@ -92,8 +116,9 @@ def _amplitudes(data: Sequences, period: int, tapered: bool) -> Array:
     wrapped = np.empty((len(data), period, data.channels))
     for which, group in data.by_length():
         count, length, channels = group.shape
-        gains = np.sin(np.arange(1, length + 1) * (np.pi / (length + 1))) ** 2 if tapered else 1
-        group = (group - group.sum(axis=1, keepdims=True) / length) * np.reshape(gains, (-1, 1))
+        group = group - group.sum(axis=1, keepdims=True) / length
+        if tapered:
+            group *= np.sin(np.arange(1, length + 1)[:, None] * (np.pi / (length + 1))) ** 2
         if length != period:
             padded = np.zeros((count, length + -length % period, channels))
             padded[:, :length] = group

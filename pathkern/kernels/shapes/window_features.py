@@ -6,6 +6,7 @@ MiniROCKET (Dempster, Schmidt and Webb, 2021).
 
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,13 @@ class WindowFeatures:
 
     @classmethod
     def of(
-        cls, signals: Signals, examples: Sequences, banks: int, segments: int, hop: float
+        cls,
+        signals: Signals,
+        examples: Sequences,
+        banks: int,
+        segments: int,
+        hop: float,
+        dtype: Any,
     ) -> "WindowFeatures":
         """The plain shares, with thresholds at quantiles of the responses to these examples."""
         seen, rng = signals(examples), np.random.default_rng(VIEWS.index(signals.view))
@@ -81,18 +88,18 @@ class WindowFeatures:
             responses = FILTERS.T @ windows.T
             responses.sort()
             thresholds[bank] = responses[np.arange(count), chosen[bank]] + CLEARANCE
-        scales = np.ones(thresholds.shape)
+        scales = np.ones(thresholds.shape, dtype)
         return cls(signals, mixes, shapes, thresholds, np.eye(segments), scales, hop)
 
     def scaled(self, shares: Array, pooling: Pooling) -> "WindowFeatures":
         """From the plain shares of some sequences, as (sequences, segments, indicators)."""
         gains = variance_gains(shares, pooling).reshape(self.thresholds.shape)
-        return replace(self, basis=pooling.basis, scales=gains)
+        return replace(self, basis=pooling.basis, scales=gains.astype(self.scales.dtype))
 
     def finish(self, shares: Array) -> Array:
         """The features that belong to those plain shares."""
         pooled = self.basis.T.astype(shares.dtype) @ shares
-        pooled *= self.scales.ravel().astype(shares.dtype)
+        pooled *= self.scales.ravel()
         return pooled.reshape(len(shares), -1)
 
     @property
@@ -104,6 +111,6 @@ class WindowFeatures:
         reader = single.BankReader(
             seen.values, seen.starts, self.mixes, self.shapes, TAPS, TAPS // 2, self.hop
         )
-        out = np.empty((len(seen), self.basis.shape[1], *self.thresholds.shape))
+        out = np.empty((len(seen), self.basis.shape[1], *self.thresholds.shape), self.scales.dtype)
         single.window_features(reader, FILTERS, self.thresholds, self.basis, self.scales, out)
         return out.reshape(len(seen), -1)

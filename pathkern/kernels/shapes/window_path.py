@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pathkern._data.parameters import number
+from pathkern._data.parameters import number, precision
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern.kernels.shapes.base import ScaledFeatures, SegmentedKernel
@@ -91,7 +91,8 @@ class WindowPathKernel(SegmentedKernel):
 
     def statistics(self, signals: Signals, examples: Sequences) -> WindowFeatures:
         banks, segments = self.bank_count(examples, 12), len(self.pooling().basis)
-        return WindowFeatures.of(signals, examples, banks, segments, number("hop", self.hop, 0))
+        hop, dtype = number("hop", self.hop, 0), precision(self.dtype)
+        return WindowFeatures.of(signals, examples, banks, segments, hop, dtype)
 
     def scaled(self, statistics: Any, table: Array) -> ScaledFeatures:
         features: WindowFeatures = statistics.scaled(table, self.pooling())

@@ -1,0 +1,206 @@
+"""The training features of the default's kernels, and a Gram matrix for each family of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from pathkern._data import series
+from pathkern._data.immutable import immutable
+from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array, Check, Indices
+from pathkern._features.maps import FeatureMap, Stacked, features_of
+from pathkern._schedule.memory import require_memory
+from pathkern._schedule.tiles import Workers, blocks
+from pathkern.estimators.auto.recipe import Part
+from pathkern.estimators.predictors import PrimalTerm
+from pathkern.estimators.solvers import linalg
+from pathkern.kernels import Kernel, PointwiseKernel
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.shapes.base import ShapeKernel, example_rows
+from pathkern.kernels.shapes.pointwise import PointwiseFeatures
+from pathkern.kernels.shapes.scaling import LEAST_BLOCK
+from pathkern.kernels.shapes.signals import SharedViews, Signals
+from pathkern.kernels.training import Training
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BLOCK_STEPS = 1 << 14  # a fraction of a second of work for one thread
+_GRAM_TILE = 768  # likewise
+
+
+class Columns(NamedTuple):
+    """Some of a kernel's features for all the training sequences, centred."""
+
+    family: str
+    table: Array
+    mean: Array
+
+
+class LearntPart(NamedTuple):
+    weight: float
+    kernel: Kernel
+    fitted: FittedKernel
+    features: FeatureMap
+    columns: list[Columns]
+
+
+def _sequence_blocks(data: Sequences) -> list[slice]:
+    return blocks(len(data), min(LEAST_BLOCK, _BLOCK_STEPS * len(data) // len(data.values)))
+
+
+def learn_shapes(parts: list[Part], data: Sequences, workers: Workers) -> list[LearntPart]:
+    """Each kernel as `fit` would leave it. Threads share every stage, in short tasks."""
+    rows, quiet = example_rows(data), workers.quiet
+    examples, signals = SharedViews(data.take(rows)), Signals.of(data, "values", True)
+
+    def statistics_of(kernel: ShapeKernel) -> FeatureMap:
+        length = signals.length if kernel.resample else None
+        return kernel.statistics(replace(signals, view=kernel.view, length=length), examples)
+
+    statistics = mapped(statistics_of, [part.kernel for part in parts], quiet)
+    tables = [np.empty((len(rows), each.size), np.float32) for each in statistics]
+    _fill(tables, np.arange(len(rows)), statistics, examples, quiet)
+
+    def finish(k: int) -> FeatureMap:
+        table = parts[k].kernel.by_segment(tables[k])
+        features = parts[k].kernel.scaled(statistics[k], table)
+        tables[k] = features.finish(table)
+        return features
+
+    maps = mapped(finish, range(len(parts)), quiet)
+    if len(rows) < len(data):
+        require_memory(
+            4 * len(data) * sum(features.size for features in maps),
+            f"The features of {len(data):,} sequences",
+            "Ask for fewer with n_components",
+        )
+        for k, table in enumerate(tables):
+            tables[k] = np.empty((len(data), table.shape[1]), np.float32)
+            tables[k][rows] = table
+        others = np.setdiff1d(np.arange(len(data)), rows)
+        _fill(tables, others, maps, data.take(others), workers)
+
+    def learnt(k: int) -> LearntPart:
+        (weight, kernel, family), features = parts[k], maps[k]
+        components = kernel.pooling().basis.shape[1] if family == "windows" else 1
+        columns = _split(tables[k], features.size // components, family, "positions")
+        return LearntPart(weight, kernel, kernel.product_of(features), features, columns)
+
+    return mapped(learnt, range(len(parts)), quiet)
+
+
+def _fill(
+    tables: list[Array], rows: Indices, maps: list[FeatureMap], data: Sequences, workers: Workers
+) -> None:
+    """Put each map's features of `data` into these rows of its table."""
+
+    def fill(block: slice, check: Check) -> None:
+        some = SharedViews(data.take(block))
+        for table, features in zip(tables, maps, strict=True):
+            check()
+            table[rows[block]] = features(some)
+
+    workers.run(fill, _sequence_blocks(data))
+
+
+def learn_pointwise(kernel: PointwiseKernel, data: Sequences, workers: Workers) -> LearntPart:
+    """Its features may be unbounded, so they are taken with any wild values clipped."""
+    fitted = kernel.resolve(Training.on(data, workers))
+    features = cast(PointwiseFeatures, fitted.feature_map)
+    table = features_of(features, series.cleaned(data), workers.quiet)
+    columns = _split(table, len(features.centres), "linear", "quadratic")
+    return LearntPart(1.0, kernel, fitted, features, columns)
+
+
+def _split(table: Array, count: int, first: str, second: str) -> list[Columns]:
+    mean = table.mean(axis=0)
+    table -= mean
+    halves = {first: slice(count), second: slice(count, None)}
+    return [Columns(name, table[:, at], mean[at]) for name, at in halves.items() if mean[at].size]
+
+
+def family_grams(parts: list[LearntPart], workers: Workers) -> dict[str, Array]:
+    """Σ weight × table @ table.T over the columns of each family."""
+    members: dict[str, list[tuple[float, Array]]] = {}
+    for part in parts:
+        for family, table, _ in part.columns:
+            members.setdefault(family, []).append((part.weight, table))
+    count = len(parts[0].columns[0].table)
+    grams = {name: np.zeros((count, count), each[0][1].dtype) for name, each in members.items()}
+
+    def multiply(task: tuple[str, slice, slice], _: Check) -> None:
+        family, rows, columns = task
+        values = sum(weight * (table[rows] @ table[columns].T) for weight, table in members[family])
+        grams[family][rows, columns], grams[family][columns, rows] = values, np.transpose(values)
+
+    strips = blocks(count, _GRAM_TILE)
+    tiles = [(a, b) for k, a in enumerate(strips) for b in strips[: k + 1]]
+    workers.quiet.run(multiply, [(family, *tile) for family in members for tile in tiles])
+    return grams
+
+
+def primal_term(
+    parts: list[LearntPart], duals: dict[str, Array], categorical: bool, workers: Workers
+) -> tuple["PartwiseTerm", Array]:
+    """A term and a constant that add up to Σ rows of a family's Gram matrix @ its `duals`."""
+    parts = [part for part in parts if any(c.family in duals for c in part.columns)]
+    width = next(iter(duals.values())).shape[1]
+
+    def slopes_of(part: LearntPart) -> Array:
+        products = [
+            linalg.product(table.T, (part.weight * duals[family]).astype(table.dtype))
+            if family in duals
+            else np.zeros((table.shape[1], width), np.float32)
+            for family, table, _ in part.columns
+        ]
+        return np.concatenate(products, dtype=np.float32)
+
+    slopes = np.concatenate(mapped(slopes_of, parts, workers.quiet))
+    features = Stacked(tuple(part.features for part in parts), (1.0,) * len(parts))
+    term = PartwiseTerm.of(features, slopes, categorical)
+    means = np.concatenate([columns.mean for part in parts for columns in part.columns])
+    return term, -term.completed(means.astype(np.float64)[None] @ term.coefficients)[0]
+
+
+@immutable
+class PartwiseTerm(PrimalTerm):
+    """Multiplies each kernel's features while they are in the cache, and never joins them."""
+
+    features: Stacked
+    sums_to_zero: bool
+    """Whether a last column is left out, as the others imply it. Class indicators add up to 1."""
+
+    @classmethod
+    def of(cls, features: Stacked, slopes: Array, categorical: bool) -> "PartwiseTerm":
+        kept = slopes[:, : slopes.shape[1] - categorical]
+        return cls(features, np.ascontiguousarray(kept, np.float32), categorical)
+
+    def completed(self, scores: Array) -> Array:
+        return np.column_stack([scores, -scores.sum(axis=1)]) if self.sums_to_zero else scores
+
+    def __call__(self, data: Sequences, workers: Workers) -> Array:
+        scores = np.zeros((len(data), self.coefficients.shape[1]))
+        # In float32, a sequence's scores would depend on the rest of its block, through rounding.
+        slopes, parts = self.coefficients.astype(np.float64), _sequence_blocks(data)
+
+        def predict(rows: slice, check: Check) -> None:
+            some, start = SharedViews(data.take(rows) if len(parts) > 1 else data), 0
+            for features, factor in zip(self.features.maps, self.features.factors, strict=True):
+                check()
+                table = features(some).astype(np.float64, copy=False)
+                scores[rows] += factor * (table @ slopes[start : start + table.shape[1]])
+                start += table.shape[1]
+
+        workers.run(predict, parts)
+        return self.completed(scores)
+
+
+def mapped(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: Workers
+) -> list[Result]:
+    results: dict[int, Result] = {}
+    workers.run(lambda k, _: results.__setitem__(k, function(items[k])), range(len(items)))
+    return [results[k] for k in range(len(items))]

@@ -1,0 +1,155 @@
+"""`kernel="auto"` for numbers: ridge on a sum of kernels, stacked with ridge on each family.
+
+The sum is the best single choice on most data. But where only one family sees the signal, the rest
+drown it, and left-out predictions show that. So the stack may give one family all the weight.
+"""
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pathkern._data import series
+from pathkern._data.layout import Layout
+from pathkern._data.sequences import Sequences
+from pathkern._data.statistics import sample
+from pathkern._data.types import Array
+from pathkern._features.maps import Stacked
+from pathkern._schedule.memory import require_memory
+from pathkern._schedule.tiles import Workers
+from pathkern.estimators.auto import families, recipe
+from pathkern.estimators.auto.families import LearntPart, PartwiseTerm
+from pathkern.estimators.auto.members import Candidate, solved_candidates
+from pathkern.estimators.auto.stacking import stack_weights
+from pathkern.estimators.predictors import Model, choice_of, primal_model
+from pathkern.estimators.solvers import dual
+from pathkern.estimators.solvers.problem import Problem
+from pathkern.kernels import Kernel, ScaledKernel, SumKernel
+from pathkern.kernels.combined import FittedSum
+from pathkern.kernels.fitted import FittedKernel
+from pathkern.kernels.input_form import InputForm
+
+MOST_STACKED = 3000
+"""For more sequences, a sample sets the kernels' weights, and their one sum is solved on all."""
+PILOT_SEQUENCES = 2000
+_PRIOR_SHARE = 0.25  # of the plain sum, in the weights from a sample: more data may favour others
+_DOMINANT_SHARE = 0.3  # of the weight; with less, the steps are just more features in the sum
+
+
+class _Stack(NamedTuple):
+    parts: list[LearntPart]
+    candidates: list[Candidate]
+    weights: Array
+
+    def part_weights(self) -> list[float]:
+        """Each kernel's weight in the candidates, averaged as the stack averages those."""
+        pairs = list(zip(self.weights.tolist(), self.candidates, strict=True))
+        return [
+            part.weight * sum(w * c.shares.get(part.columns[0].family, 0) for w, c in pairs)
+            for part in self.parts
+        ]
+
+    def choices(self, solver: str) -> list[dict[str, Any]]:
+        pairs = zip(self.candidates, self.weights.tolist(), strict=True)
+        choices = [choice_of(c.name, c.solution, solver, weight) for c, weight in pairs]
+        return sorted(choices, key=lambda choice: -choice["weight"])
+
+
+def numbers_model(
+    data: Sequences, problem: Problem, n_components: int | None, workers: Workers
+) -> Model:
+    if len(data) > MOST_STACKED or n_components is not None:
+        return _one_sum_model(data, problem, n_components, workers)
+    stack = _stack(recipe.shape_parts(data), data, problem, workers)
+    duals: dict[str, Array] = {}
+    intercept, left_out = np.zeros(problem.targets.shape[1]), 0 * problem.targets
+    for (_, shares, solution), weight in zip(stack.candidates, stack.weights, strict=True):
+        for family, share in shares.items() if weight else ():
+            duals[family] = duals.get(family, 0) + weight * share * solution.coefficients
+        intercept += weight * solution.intercept
+        left_out += weight * solution.left_out
+    term, offset = families.primal_term(stack.parts, duals, problem.categorical, workers)
+    kernel = _expression(stack.parts, stack.part_weights(), data)
+    return Model([term], intercept + offset, left_out, stack.choices("dual"), kernel)
+
+
+def _stack(
+    shapes: list[recipe.Part], data: Sequences, problem: Problem, workers: Workers
+) -> _Stack:
+    # The families' Gram matrices are in float32, but for two. Each thread solves one candidate.
+    solvers = min(workers.threads, len(recipe.SHAPE_CANDIDATES)) * dual.peak_bytes(problem)
+    what = f"Stacking kernels on {len(data):,} sequences"
+    require_memory(48 * len(data) ** 2 + solvers, what, "Avoid Gram matrices with n_components")
+    parts = families.learn_shapes(shapes, data, workers)
+    pointwise = recipe.pointwise_kernel(problem.categorical)
+    parts.append(families.learn_pointwise(pointwise, data, workers))
+    candidates = solved_candidates(families.family_grams(parts, workers), problem, workers)
+    weights = stack_weights(problem, [each.solution.left_out for each in candidates])
+    return _Stack(parts, candidates, weights)
+
+
+def _one_sum_model(
+    data: Sequences, problem: Problem, n_components: int | None, workers: Workers
+) -> Model:
+    parts, weights = _weights_from_a_sample(data, problem, n_components, workers)
+    dominant = weights[-1] >= _DOMINANT_SHARE * sum(weights)
+    if not (dominant or problem.categorical):
+        weights[-1] = 0  # unbounded features have no place in a table of 8 bits
+    kernel = _expression(parts, weights, data)
+
+    def solve(name: str, chosen: slice, data: Sequences, problem: Problem, exact: bool) -> Model:
+        kept = [k for k in range(len(parts))[chosen] if weights[k]]
+        features = Stacked(
+            tuple(parts[k].features for k in kept), tuple(weights[k] ** 0.5 for k in kept)
+        )
+        model = primal_model(name, features, data, problem, workers, exact)
+        term = PartwiseTerm.of(features, model.terms[0].coefficients, False)
+        return model._replace(terms=[term], kernel=kernel)
+
+    if not dominant:
+        return solve("weighted sum", slice(None), data, problem, False)
+    # The steps themselves may need a far smaller penalty, and more precision, than the rest.
+    first = solve("step by step", slice(-1, None), series.cleaned(data), problem, True)
+    if not any(weights[:-1]):
+        return first
+    rest = replace(problem, targets=problem.targets - first.left_out, categorical=False)
+    second = solve("weighted sum, on what that leaves", slice(-1), data, rest, False)
+    return Model(
+        first.terms + second.terms,
+        first.intercept + second.intercept,
+        first.left_out + second.left_out,
+        first.choices + second.choices,
+        kernel,
+    )
+
+
+def _weights_from_a_sample(
+    data: Sequences, problem: Problem, n_components: int | None, workers: Workers
+) -> tuple[list[LearntPart], list[float]]:
+    """The kernels, with the pointwise one last, and a weight for each."""
+    rows = sample(len(data), PILOT_SEQUENCES)
+    some = data.take(rows)
+    shapes = recipe.shape_parts(some, min(1, (n_components or np.inf) / recipe.USUAL_FEATURES))
+    stack = _stack(shapes, some, problem.take(rows), workers.quiet)
+    weights, total = stack.part_weights(), sum(part.weight for part in shapes)
+    for k, part in enumerate(shapes):
+        weights[k] += _PRIOR_SHARE * part.weight / total
+    size = 0
+    for k in np.argsort(weights)[::-1]:
+        if size and size + stack.parts[k].features.size > (n_components or np.inf):
+            weights[k] = 0
+        else:
+            size += stack.parts[k].features.size
+    return [part._replace(columns=[]) for part in stack.parts], weights
+
+
+def _expression(parts: list[LearntPart], weights: list[float], data: Sequences) -> Kernel:
+    """Σ weight × kernel, fitted, as a user would have written it."""
+    pairs = sorted(zip(weights, parts, strict=True), key=lambda pair: -pair[0])
+    pairs = [pair for pair in pairs if pair[0]]
+    terms: list[Kernel] = [ScaledKernel(part.kernel, weight) for weight, part in pairs]
+    kernel = reduce(SumKernel, terms)
+    values: list[FittedKernel] = [FittedSum((part.fitted,), (weight,)) for weight, part in pairs]
+    fitted = reduce(lambda a, b: FittedSum((a, b), (1.0, 1.0)), values)
+    return kernel.hold(fitted, InputForm("sequences", Layout.of(data)), data)
