@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.utils import get_tags
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._data.frames import require_case_order
 from pathkern.datasets import read_collection, read_dataset, read_split
 from pathkern.preprocessing import Resampler, ZNormalizer, from_aeon
 
@@ -188,14 +188,6 @@ def test_soft_masking_has_no_effect(save):
     assert read_split(save("sequence\nacgt\n", "lower.csv"), fasta)[2] == ["acgt", "gga"]
 
 
-def test_labels_in_another_order_than_the_cases_are_refused():
-    frame = long_frame(case=IDS, label=Y).set_index(["case", "time"])
-    labels = frame.pop("label").groupby("case")
-    with pytest.raises(ValueError, match="y has the cases of X in another order"):
-        require_case_order(frame, y=labels.first())
-    require_case_order(frame, y=labels.first().loc[IDS], groups=pd.Series(Y), weights=None)
-
-
 def test_a_doubted_column_can_be_kept(source):
     frame = long_frame(id=IDS, label=Y, dose=range(N), subject=SUBJECTS)
     found = read_collection(source(frame), keep="dose", ignore=["subject"])
@@ -319,6 +311,27 @@ def test_channels_are_matched_by_name(form, make, method):
     assert_allclose(apply(with_columns(form, lambda frame: frame.iloc[:, ::-1])), expected)
     with pytest.raises(ValueError, match="missing: 'ay'; unknown: 'gy'"):
         apply(with_columns(form, lambda frame: frame.rename(columns={"ay": "gy"})))
+
+
+ESTIMATORS = [
+    kind
+    for name in pk.__all__
+    if isinstance(kind := getattr(pk, name), type) and hasattr(kind, "predict")
+]
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_every_estimator_remembers_its_channels(kind):
+    frame = FRAMES["indexed"]()
+    model = kind().fit(frame, np.arange(N) % 2)
+    assert model.feature_names_in_.tolist() == CHANNELS
+    assert_array_equal(model.predict(frame[CHANNELS[::-1]]), model.predict(X))
+    with pytest.raises(ValueError, match="unknown: 'gy'"):
+        model.predict(frame.rename(columns={"ay": "gy"}))
+    if get_tags(model).target_tags.required:
+        labels = pd.Series(np.arange(N) % 2, IDS).sort_index()
+        with pytest.raises(ValueError, match="y has the cases of X in another order"):
+            kind().fit(frame, labels)
 
 
 @pytest.mark.parametrize("kernel", ["auto", "gak", "gaussian"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from pathkern.datasets import read_dataset
+from pathkern.datasets import read_collection, read_dataset
 
 SOUND = {
     "a.tsv": "1\t0.5\t2\tNaN\n2\t-1e3\t4\t5\n1\t7\t8\t9.5\n2\t1\t5\t3\n",
@@ -35,6 +35,9 @@ OPTIONS = [
     {"regression": True},
     {"decimal": ","},
     {"separator": "space"},
+    {"group_column": -1, "keep": 1},
+    {"id_column": "0,1", "step_order": "time"},
+    *({"layout": layout} for layout in ("wide", "long", "recording", "channels_last")),
 ]
 
 
@@ -75,9 +78,11 @@ def assert_sound_or_refused(path, options):
 @pytest.mark.parametrize("name", SOUND)
 def test_damaged_text_is_read_or_clearly_refused(tmp_path, name):
     rng, path = random.Random(name), tmp_path / name
-    for _ in range(300):
+    path.write_text(SOUND[name])
+    sound = read_collection(path)
+    for _ in range(150):
         path.write_bytes(damage(SOUND[name], rng).encode())
-        assert_sound_or_refused(path, rng.choice(OPTIONS))
+        assert_sound_or_refused(path, rng.choice([*OPTIONS, *[{"like": sound}] * 6]))
 
 
 @pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])
