@@ -138,12 +138,6 @@ class Sequences:
         """Every step as a sequence of its own."""
         return Sequences(self.values, np.arange(len(self.values) + 1), self.alphabet)
 
-    def first_step(self) -> "Sequences":
-        """The least collection of this kind."""
-        if self.alphabet is None:
-            return Sequences.from_lengths(self.values[:1].copy(), [1])
-        return Sequences.from_lengths(np.zeros((1, 1)), [1], (self[0][0],))
-
     def locate(self, step: int) -> tuple[int, int]:
         """The sequence that holds values[step], and the position in it."""
         i = int(np.searchsorted(self.starts, step, side="right")) - 1
@@ -182,16 +176,6 @@ class Sequences:
         new = [codes.setdefault(symbol, len(codes)) for symbol in self.alphabet or ()]
         values = np.array(new, dtype=np.float64)[self.values.astype(np.int64)]
         return Sequences(values, self.starts, tuple(codes), self.own_values)
-
-
-def require_alike(a: Sequences, b: Sequences, a_name: str, b_name: str) -> None:
-    if a.channels != b.channels or (a.alphabet is None) != (b.alphabet is None):
-        raise ValueError(f"{a_name} holds {a.contents}, but {b_name} holds {b.contents}")
-    if a.names.channels and b.names.channels and a.names != b.names:
-        raise ValueError(
-            f"{a_name} has the channels {list(a.names.channels)}, "
-            f"but {b_name} has {list(b.names.channels)}"
-        )
 
 
 def in_one_alphabet(a: Sequences, b: Sequences) -> tuple[Sequences, Sequences]:

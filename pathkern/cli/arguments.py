@@ -84,6 +84,8 @@ def in_option_terms(error: Exception) -> str:
         value = "" if option.value is None else f" {shlex.quote(str(option.value))}"
         return option_name(option.name) + value
 
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
     return error.spelled(spelled) if isinstance(error, ParameterError) else str(error)
 
 

@@ -17,6 +17,7 @@ _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none
 _MISSING_IN_ANY_CASE = [
     "".join(letters) for word in _MISSING for letters in product(*({c, c.upper()} for c in word))
 ]
+_COMMA_TO_POINT = bytes.maketrans(b",.", b".'")
 _NUMBER = r"(?i)^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 COMMA_NUMBER = "(?i)^[-+\N{MINUS SIGN}]?\\d*,\\d+(e[-+]?\\d+)?$"
 MAYBE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -78,7 +79,9 @@ def _tidier_forms(cells: Any, decimal: str) -> Iterator[Any]:
     if decimal == "." or not holds_text(cells):
         yield cells
     else:  # a point becomes something that no number has
-        cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
+        validity, offsets, text = cells.buffers()
+        buffers = [validity, offsets, pa.py_buffer(bytes(text or b"").translate(_COMMA_TO_POINT))]
+        yield (cells := pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset))
     cells = pc.utf8_trim_whitespace(cells)
     yield (cells := pc.if_else(pc.is_in(cells, pa.array(_MISSING_IN_ANY_CASE)), None, cells))
     yield (cells := pc.replace_substring(cells, "\N{MINUS SIGN}", "-"))

@@ -159,10 +159,10 @@ class Table(ABC):
         """Whether a column's numbers have a pattern. Whatever is no number counts as NaN."""
         if column not in self._heads:
             self._heads[column] = _numbers.rough_numbers(self.cells(column, HEAD_ROWS))
-        is_all = self.height <= HEAD_ROWS
-        return pattern(self._heads[column]) and (
-            is_all or pattern(_numbers.rough_numbers(self.cells(column)))
-        )
+        if not (is_shown := pattern(self._heads[column])) or self.height <= HEAD_ROWS:
+            return is_shown
+        coded = self._coded(column)  # which a column of labels will need anyway
+        return pattern(_numbers.rough_numbers(coded.dictionary)[coded.indices])
 
     def numbers(self, columns: list[int]) -> Sequences:
         """Each row's numbers in these columns, as a sequence."""
