@@ -18,7 +18,8 @@ from pathkern import metrics
 from pathkern._data.inputs import as_sequences
 from pathkern._schedule.devices import device_named
 from pathkern._schedule.tiles import never_cancelled
-from pathkern.kernels.alignment import recurrences as alignment
+from pathkern.kernels.alignment.dtw import DTW
+from pathkern.kernels.alignment.gak import gak_sweeper
 
 Matrix = Callable[..., Any]
 """Takes a collection, and `device`, `n_jobs` and `dtype`."""
@@ -47,8 +48,8 @@ def beside(matrix: Matrix, X: Any, dtype: str = "float64") -> tuple[float, float
 def sweep_alone(name: str, X: Any, dtype: str) -> float:
     """1e9 cells a second for one large tile, with the steps already on the GPU."""
     data = as_sequences(X)
-    sweeper = alignment.gak_sweeper(data, data, X.shape[1] ** 0.5, np.dtype(dtype))
-    rule = sweeper.rule if name == "GAK" else alignment.DTW
+    sweeper = gak_sweeper(data, data, X.shape[1] ** 0.5, np.dtype(dtype))
+    rule = sweeper.rule if name == "GAK" else DTW
     held, rows = sweeper.on(device_named("cuda"))._gpu, np.arange(min(len(X), 2**18 // X.shape[1]))
     seconds = timed(partial(held.grid, rule, rows, rows, None, never_cancelled), 0.1)[0]
     return (len(rows) * X.shape[1]) ** 2 / seconds / 1e9

@@ -11,7 +11,7 @@ import pathkern as pk
 from pathkern import metrics
 from pathkern._sweep import function_tables
 from pathkern.kernels.alignment import shortcuts
-from pathkern.kernels.alignment.recurrences import band_of
+from pathkern.kernels.alignment.bands import band_of
 
 pytestmark = pytest.mark.usefixtures("backend")
 

@@ -17,7 +17,7 @@ from pathkern._data.inputs import as_sequences
 from pathkern._schedule import devices
 from pathkern._sweep import gpu_sweeps
 from pathkern.cli import main
-from pathkern.kernels.alignment.recurrences import gak_sweeper
+from pathkern.kernels.alignment.gak import gak_sweeper
 
 CLOSE = {"rtol": 1e-10, "atol": 1e-13}
 SWEPT = [

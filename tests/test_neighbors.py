@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
+from pathkern.kernels.alignment import neighbours
 
 
 @pytest.mark.usefixtures("backend")
@@ -14,7 +15,14 @@ from pathkern import metrics
 )
 @pytest.mark.parametrize("shape", [(90, 90, 1), (70, 130, 1), (60, 80, 3)], ids=str)
 @pytest.mark.parametrize("k", [1, 4])
-def test_pruned_search_is_brute_force(walks, band, shape, k):
+def test_pruned_search_is_brute_force(walks, monkeypatch, band, shape, k):
+    monkeypatch.setattr(neighbours, "_LEAST_CELLS", 0)  # so that narrow bands are pruned too
+    searches, pruned = [], neighbours._pruned
+    monkeypatch.setattr(
+        neighbours,
+        "_pruned",
+        lambda *arguments: searches.append(pruned(*arguments)) or searches[-1],
+    )
     X = walks(70, *shape)
     X[9] = X[40] = X[3]  # ties go to the earlier sequence
     queries = [*walks(20, *shape), X[3], X[5] * 1e3]
@@ -23,6 +31,7 @@ def test_pruned_search_is_brute_force(walks, band, shape, k):
     everything = metrics.cdist_dtw(queries, X, **band)
     assert_array_equal(indices, np.argsort(everything, kind="stable")[:, :k])
     assert_allclose(distances, np.sort(everything)[:, :k], rtol=1e-13)
+    assert np.isinf(np.concatenate(searches)).mean() > 0.1  # the share that was never finished
 
 
 def test_soft_dtw_uses_the_divergence(walks):

@@ -57,6 +57,7 @@ class Core(Protocol):
         self,
         band_spec: Band,
         symbols: bool,
+        scale: float,
         x: Array,
         y: Array,
         top: int,

@@ -48,7 +48,7 @@ def sweep_job(
         if first.b is not first.a:
             own_b = own_values([sweeper.within_b() for sweeper in sweepers], workers, key)
     # The diagonal is known already, or is zero.
-    free_diagonal = first.rule.traits.zero_diagonal and first.steps.ground.formula != "table"
+    free_diagonal = first.rule.traits.returns == "cost" and first.steps.ground.formula != "table"
     above = int(normalize is not None or free_diagonal)
     placed = [sweeper.on(workers.device) for sweeper in sweepers]
 

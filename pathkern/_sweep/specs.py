@@ -1,7 +1,7 @@
 """The plain descriptions of a sweep that the compiled core reads."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pathkern._data.state import storable
 from pathkern._data.types import Array, Check, Indices
@@ -54,20 +54,21 @@ class CudaRule(NamedTuple):
 class Traits(NamedTuple):
     """What Python must know of a cell rule. The rule itself is in `_core/rules`."""
 
-    zero_diagonal: bool = False
-    """Whether a sequence gives 0 against itself, as long as equal steps cost nothing."""
+    returns: Literal["cost", "logarithm", "value"] = "value"
+    """A cost is the best alignment's, so it is 0 between equal sequences. A logarithm is that of a
+    sum over alignments."""
     wide: str | None = None
     """The slower rule that takes over the pairs whose result is NaN, for lack of range."""
     cuda: CudaRule | None = None
 
 
 RULES = {
-    "dtw": Traits(zero_diagonal=True, cuda=CudaRule("Dtw", 1, 4, tall_strips=True)),
-    "subsequence_dtw": Traits(zero_diagonal=True),
-    "frechet": Traits(zero_diagonal=True),
+    "dtw": Traits("cost", cuda=CudaRule("Dtw", 1, 4, tall_strips=True)),
+    "subsequence_dtw": Traits("cost"),
+    "frechet": Traits("cost"),
     "lcss": Traits(),
-    "gak": Traits(wide="wide_gak", cuda=CudaRule("Gak", 1, 44)),
-    "wide_gak": Traits(cuda=CudaRule("WideGak", 2, 80)),
+    "gak": Traits("logarithm", wide="wide_gak", cuda=CudaRule("Gak", 1, 44)),
+    "wide_gak": Traits("logarithm", cuda=CudaRule("WideGak", 2, 80)),
     "path": Traits(cuda=CudaRule("Path", 2, 52, always_masked=True)),
     "local_alignment": Traits(wide="wide_local_alignment"),
     "wide_local_alignment": Traits(),

@@ -12,7 +12,12 @@ from pathkern._sweep.specs import Ground
 
 BlockFunction = Callable[[Array, Array], Any]
 
-_LARGEST_TABLE = 2048  # symbols whose every pair is tabulated ahead
+FLOAT64 = np.dtype(np.float64)
+FARTHEST = 1e15
+"""The largest number that float32 steps hold, so that sums of many squares stay finite."""
+
+_LARGEST_TABLE = 2048  # symbols whose every pair is tabulated ahead, in 32 MB
+_DIFFERENCES = ("squared_distance", "gaussian", "laplacian", "wavelet")  # functions of x - y alone
 BLAS_DIMS = 48  # coordinates from which a matrix product beats the core's own loop
 _INNER_PRODUCTS = (
     "polynomial",
@@ -23,35 +28,63 @@ _INNER_PRODUCTS = (
 
 
 class Steps(NamedTuple):
+    """x and y hold a row for each step of the two collections."""
+
     ground: Ground
     x: Array
     y: Array
     function: BlockFunction | None = None
     """If set, it gives the matrix between rows of x and of y, and `ground` looks that up."""
+    original: "Steps | None" = None
+    """For steps that were centred and rounded to float32, the same in float64."""
 
     @classmethod
     def of(
         cls, ground: Ground, embed: Callable[[Array], Array], a: Sequences, b: Sequences
     ) -> "Steps":
-        x = embed(a.values)
-        return cls(ground, x, x if b.values is a.values else embed(b.values))
+        return cls(ground, a.values, b.values)._of_each(ground, embed)
 
     def astype(self, dtype: Any) -> "Steps":
+        """Where only differences matter, the steps are centred on y and scaled before rounding.
+
+        y is the fitted collection when there is one, so new sequences do not move the centre.
+        """
         if self.x.dtype == dtype or self.function is not None:
             return self
-        scales, table = self.ground.scales, self.ground.table
-        ground = self.ground._replace(
-            scales=None if scales is None else narrowed(scales, dtype),
-            table=None if table is None else narrowed(table, dtype),
-        )
-        x = narrowed(self.x, dtype)
-        return Steps(ground, x, x if self.y is self.x else narrowed(self.y, dtype))
+        ground = self.ground
+        if ground.formula not in _DIFFERENCES:
+            table = None if ground.table is None else narrowed(ground.table, dtype)
+            return self._of_each(ground._replace(table=table), lambda z: narrowed(z, dtype))
+        middle = centre(self.y[:, : ground.dims])
+
+        def rounded(steps: Array) -> Array:
+            with np.errstate(over="ignore"):
+                coordinates = steps[:, : ground.dims] - middle
+                if ground.scales is not None:
+                    coordinates *= ground.scales
+            out = np.empty(steps.shape, dtype)
+            np.clip(coordinates, -FARTHEST, FARTHEST, out=out[:, : ground.dims])
+            out[:, ground.dims :] = steps[:, ground.dims :]
+            return out
+
+        # The core's Laplacian always multiplies by scales.
+        scales = np.ones(ground.dims, dtype) if ground.formula == "laplacian" else None
+        return self._of_each(ground._replace(scales=scales), rounded)._replace(original=self)
+
+    def _of_each(self, ground: Ground, convert: Callable[[Array], Array]) -> "Steps":
+        x = convert(self.x)
+        return Steps(ground, x, x if self.y is self.x else convert(self.y))
+
+    def rearranged(self, sides: Callable[[Array, Array], tuple[Array, Array]]) -> "Steps":
+        """With sides(x, y) in place of x and y."""
+        original = self.original and self.original.rearranged(sides)
+        return Steps(self.ground, *sides(self.x, self.y), self.function, original)
 
     def as_cost(self) -> "Steps":
-        """k(x, x) + k(y, y) - 2 k(x, y), from the kernel k."""
+        """k(x, x) + k(y, y) - 2 k(x, y), from the kernel k. Each step gains k(x, x) at its end."""
         if self.ground.table is not None:
-            own = np.diag(self.ground.table)
-            table = _costs(own[:, None] + own - 2 * self.ground.table, own)
+            diagonal = np.diag(self.ground.table)
+            table = _costs(diagonal[:, None] + diagonal - 2 * self.ground.table, diagonal)
             return self._replace(ground=self.ground._replace(table=table))
         x = np.column_stack([self.x, self.diagonal()])
         y = x if self.y is self.x else np.column_stack([self.y, self._replace(x=self.y).diagonal()])
@@ -96,7 +129,8 @@ def _by_matrix_product(ground: Ground, x: Array, y: Array) -> Array | None:
         return None
     x, y = x - x[0], y - x[0]
     p, q = np.einsum("ij,ij->i", x, x), np.einsum("ij,ij->i", y, y)
-    if not max(p.max(), q.max()) * ground.rate < 16:  # the sum below would cancel
+    # The sum below has an error of about 1e-16 (p + q), which this keeps near 1e-14 in the kernel.
+    if not max(p.max(), q.max()) * ground.rate < 16:
         return None
     squares = (x * -2) @ y.T
     squares += p[:, None]
@@ -104,8 +138,9 @@ def _by_matrix_product(ground: Ground, x: Array, y: Array) -> Array | None:
     return np.maximum(squares, 0, out=squares)
 
 
-def _costs(costs: Array, own: Array) -> Array:
-    if costs.min() < -1e-9 * np.abs(own).max():
+def _costs(costs: Array, diagonal: Array) -> Array:
+    """Without the negative values that rounding makes."""
+    if costs.min() < -1e-9 * np.abs(diagonal).max():
         raise ValueError("cost is a kernel that is not PSD: it makes the cost of a step negative")
     return np.maximum(costs, 0)
 
@@ -116,14 +151,21 @@ def finite(values: Array, advice: str = "Normalise it, or scale the data down") 
     return values
 
 
+def finite_in(dtype: Any, values: Array) -> Array:
+    """Values that are neither normalised nor logarithms, rounded to `dtype`."""
+    with np.errstate(over="ignore"):
+        values = values.astype(dtype, copy=False)
+    return finite(values, "Scale the data down" + ", or use float64" * (dtype != FLOAT64))
+
+
 def narrowed(values: Array, dtype: Any) -> Array:
-    if values.dtype != dtype and max(values.max(), -values.min()) > 1e15:
+    if values.dtype != dtype and max(values.max(), -values.min()) > FARTHEST:
         raise RangeError("The data spans too wide a range for dtype='float32': use 'float64'")
     return np.ascontiguousarray(values, dtype)
 
 
 def centre(values: Array) -> Array:
-    """A typical step, which outliers do not move."""
+    """A typical step, which outliers do not move: each channel's median over about 32 steps."""
     sample = np.sort(values[:: len(values) // 32 + 1], axis=0)
     return sample[len(sample) // 2]
 
@@ -141,7 +183,9 @@ def distance_steps(
         return Steps(Ground("mismatch", rate=_rate(float(sigma))), a.values, b.values).astype(dtype)
     if dtype == np.float64 and isinstance(sigma, float) and 1e-100 < sigma < 1e100:
         return Steps(ground._replace(rate=_rate(sigma)), a.values, b.values)
-    middle = centre(a.values)
+    if dtype != np.float64:
+        return gap_steps(ground, a, b, sigma).astype(dtype)
+    middle = centre(b.values)
 
     def embed(values: Array) -> Array:
         centred = values - middle
@@ -151,12 +195,14 @@ def distance_steps(
     with np.errstate(over="ignore"):
         steps = Steps.of(ground, embed, a, b)
     sides = (steps.x,) if steps.y is steps.x else (steps.x, steps.y)
-    if dtype != np.float64 or all(z.min() > -100 and z.max() < 100 for z in sides):
-        return steps.astype(dtype)
+    # Within 100 σ of the centre, rounding a step changes a difference by about 1e-14 σ.
+    if all(z.min() > -100 and z.max() < 100 for z in sides):
+        return steps
     return gap_steps(ground, a, b, sigma)
 
 
 def _rate(sigma: float) -> float:
+    """1 / 2σ², kept finite and above zero."""
     return 0.5 / min(max(sigma, 1e-150), 1e150) ** 2
 
 
@@ -173,7 +219,8 @@ def gap_steps(ground: Ground, a: Sequences, b: Sequences, sigma: float | Array) 
         raise RangeError("sigma, or the data's spread, is below 1e-290: scale the data up")
     # Under a huge σ, a difference that overflows still matters. Shrinking by 2^64 is exact.
     shrink = np.where(np.full(a.channels, sigma) > 1e280, 2.0**-64, 1.0)
-    return Steps.of(ground._replace(scales=1 / (sigma * shrink)), lambda x: x * shrink, a, b)
+    ground = ground._replace(scales=1 / (sigma * shrink))
+    return Steps.of(ground, lambda x: x * shrink if shrink.min() < 1 else x, a, b)
 
 
 def function_steps(function: BlockFunction, a: Sequences, b: Sequences, role: str) -> Steps:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,24 @@ from pathkern._sweep.backend import core
 from pathkern._sweep.function_tables import tabulated
 from pathkern._sweep.gpu_sweeps import GpuSweeps
 from pathkern._sweep.specs import Band, Callbacks, Rule
-from pathkern._sweep.steps import Steps
+from pathkern._sweep.steps import FARTHEST, FLOAT64, Steps
 
 _GROUP = 32  # a multiple of every back end's lane count
+
+# float32 rounds a step by 3e-8 of its distance from the centre. A pair is trusted to float32 if its
+# steps lie within this many times the distance that matters, which leaves an error below 1e-5.
+_FLOAT32_REACH = 128
+_LEAST_REACH = 1e-10  # so that no pair is trusted whose squared differences underflow
 
 
 @dataclass(frozen=True)
 class Sweeper:
+    """One rule between the sequences of `a` and those of `b`, whose steps are `steps.x` and `.y`.
+
+    Results are right whatever their range, and whatever else the collections hold: a pair that the
+    rule or float32 cannot handle is swept again, by the wide rule or in float64.
+    """
+
     rule: Rule
     band: Band
     steps: Steps
@@ -54,7 +65,7 @@ class Sweeper:
         if self.steps.function is not None:
             return self._through_tables(rows, columns, check)
         values = self._sweep(self.rule, rows, columns, check, cutoffs)
-        return self._in_range(values, rows, columns, check)
+        return self._repaired(values, rows, columns, check)
 
     def grid(self, rows: Indices, columns: Indices, above: int | None, check: Check) -> Array:
         """The result for every row with every column.
@@ -63,7 +74,7 @@ class Sweeper:
         """
         if self._gpu is not None:
             values = self._gpu.grid(self.rule, rows, columns, above, check)
-            values = self._in_range(values, rows[:, None], columns, check)
+            values = self._repaired(values, rows[:, None], columns, check, above)
             return values if above is None else mirrored(values)
         lanes = core(self.dtype.itemsize).lanes
         if above is None or self.steps.function is None:
@@ -105,17 +116,71 @@ class Sweeper:
                 )
         return np.concatenate(results)
 
-    def _in_range(self, values: Array, rows: Indices, columns: Indices, check: Check) -> Array:
-        """The values, with the wide rule's in place of those that left the range."""
+    def _repaired(
+        self, values: Array, rows: Indices, columns: Indices, check: Check, above: int | None = None
+    ) -> Array:
+        """The results for `rows` broadcast with `columns`, after any second sweeps."""
+
+        def pairs_at(mask: Array) -> tuple[Indices, Indices]:
+            return np.broadcast_to(rows, mask.shape)[mask], np.broadcast_to(columns, mask.shape)[
+                mask
+            ]
+
         if self.rule.traits.wide and (lost := np.isnan(values)).any():
-            i, j = (np.broadcast_to(k, values.shape)[lost] for k in (rows, columns))
-            values[lost] = self._sweep(self.rule.widened, i, j, check)
+            values[lost] = self._sweep(self.rule.widened, *pairs_at(lost), check)
+        if (blurred := self._too_far_for_float32(values, rows, columns)) is not None:
+            if above is not None:  # the rest were never computed
+                blurred = np.triu(blurred, above)
+            if blurred.any():
+                values[blurred] = self._in_float64.pairs(*pairs_at(blurred), check)
         return values
+
+    def _too_far_for_float32(self, values: Array, rows: Indices, columns: Indices) -> Array | None:
+        """Which pairs lie so far from the centre that rounding their steps changed the result.
+
+        What matters to a kernel is a difference of σ, and to a distance one of its own size.
+        """
+        if self.steps.original is None or values.size == 0:
+            return None
+        ground, returns = self.steps.ground, self.rule.traits.returns
+        if ground.formula != "squared_distance":
+            squares = np.full(values.shape, 1 / ground.rate)
+        else:
+            squares = values if returns == "cost" else np.maximum(-values, 1) / self.rule.rate
+        reach_a, reach_b, farthest = self._reaches
+        if farthest < min(FARTHEST / 2, _FLOAT32_REACH * math.sqrt(squares.min())):
+            return None
+        trusted = np.minimum(_FLOAT32_REACH * np.sqrt(squares), FARTHEST / 2)
+        return np.maximum(reach_a[rows], reach_b[columns]) > trusted
+
+    @cached_property
+    def _reaches(self) -> tuple[Array, Array, float]:
+        """How far each sequence of `a` and of `b` strays from the centre, and the farthest."""
+
+        def reaches(steps: Array, data: Sequences) -> Array:
+            sizes = np.abs(steps[:, : self.steps.ground.dims]).ravel()
+            largest = np.maximum.reduceat(sizes, data.starts[:-1] * self.steps.ground.dims)
+            return np.maximum(largest, _LEAST_REACH, dtype=np.float64)
+
+        reach_a, reach_b = reaches(self.steps.x, self.a), reaches(self.steps.y, self.b)
+        return reach_a, reach_b, max(reach_a.max(), reach_b.max())
+
+    @cached_property
+    def _in_float64(self) -> "Sweeper":
+        assert self.steps.original is not None
+        rule = self.rule._replace(weights=None)
+        return replace(self, rule=rule, steps=self.steps.original, dtype=FLOAT64)
 
     def one(self, callbacks: Callbacks | None = None) -> float:
         """The result for collections of one sequence each, without a scheduler's overhead."""
         steps, compiled = self.steps, core(self.dtype.itemsize)
         return compiled.sweep_pair(self.rule, steps.ground, self.band, steps.x, steps.y, callbacks)
+
+    def one_with_selves(self) -> tuple[float, float, float]:
+        """That result, then each of the two sequences against itself."""
+        x, y, sweep = self.steps.x, self.steps.y, core(self.dtype.itemsize).sweep_pair
+        settings = self.rule, self.steps.ground, self.band
+        return sweep(*settings, x, y), sweep(*settings, x, x), sweep(*settings, y, y)
 
     def last_row(self, callbacks: Callbacks | None = None) -> Array:
         """Of the table of such a pair, under a rule with a free start."""
@@ -123,21 +188,26 @@ class Sweeper:
         return sweep(self.rule, steps.ground, self.band, steps.x, steps.y, callbacks)
 
     def within_a(self) -> "Sweeper":
-        return replace(self, steps=self.steps._replace(y=self.steps.x), b=self.a)
+        return replace(self, steps=self.steps.rearranged(lambda x, y: (x, x)), b=self.a)
 
     def within_b(self) -> "Sweeper":
-        return replace(self, steps=self.steps._replace(x=self.steps.y), a=self.b)
+        return replace(self, steps=self.steps.rearranged(lambda x, y: (y, y)), a=self.b)
 
     def reversed(self) -> "Sweeper":
-        x, y = self.steps.x[self.a.reversal()], self.steps.y[self.b.reversal()]
-        return replace(self, steps=self.steps._replace(x=x, y=y))
+        i, j = self.a.reversal(), self.b.reversal()
+        return replace(self, steps=self.steps.rearranged(lambda x, y: (x[i], y[j])))
 
     def work_per_pair(self) -> float:
+        """In cells of one channel. A strip sweeps about 7 cells a row more than its band holds."""
         m, n = len(self.a.values) / len(self.a), len(self.b.values) / len(self.b)
         return m * min(n, self.band.cells_in_a_row(m, n) + 7) * (1 + self.steps.x.shape[1] / 4)
 
     def tile_side(self) -> int:
-        """Enough pairs to hide Python's share, and few enough to share the work out evenly."""
+        """Enough pairs to hide Python's share, and few enough to share the work out evenly.
+
+        A tile is 10 to 100 ms of work on a core (2^26 cells) or on a GPU (2^36). Long pairs get
+        a tile of about a second, if that is what it takes to fill the lanes.
+        """
         work = self.work_per_pair()
         if self._gpu is not None:
             return min(512, max(1, int(math.sqrt(2**36 / work)) // _GROUP) * _GROUP)

@@ -64,7 +64,7 @@ class GroundFunction(FittedStepKernel):
     def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         return function_steps(self.function, a, b, self.role)
 
-    def cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
+    def cost_steps(self, a: Sequences, b: Sequences) -> Steps:
         return self.steps(a, b)
 
 

@@ -61,9 +61,9 @@ class FittedStepKernel(FittedKernel):
         """Every step of a and of b, made ready for this kernel's formula in the core."""
         raise NotImplementedError
 
-    def cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
+    def cost_steps(self, a: Sequences, b: Sequences) -> Steps:
         """The same, for the cost k(x, x) + k(y, y) - 2 k(x, y)."""
-        return self.steps(a, b, dtype).astype(dtype).as_cost()
+        return self.steps(a, b).as_cost()
 
     def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap | None:
         """Features that are exact among these steps and, if asked, between them and any other."""

@@ -15,8 +15,11 @@ from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
 from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import finite
-from pathkern.kernels.alignment import recurrences as alignment
 from pathkern.kernels.alignment import shortcuts
+from pathkern.kernels.alignment.bands import band_of
+from pathkern.kernels.alignment.dtw import DtwDistances, dtw_pair
+from pathkern.kernels.alignment.gak import exponential, gak_sweeper, log_normalized, normalized_gak
+from pathkern.kernels.alignment.soft_dtw import soft_dtw_job, soft_dtw_sweeper
 from pathkern.kernels.alignment.warping_path import warping_path
 from pathkern.kernels.bandwidths import median_distance
 from pathkern.metrics._arguments import MakeJob, matrix, packed_pair, require_numpy
@@ -36,8 +39,8 @@ def dtw(
     1.0
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return shortcuts.dtw(s1, s2, band) or alignment.dtw_pair(*packed_pair(s1, s2), band)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return shortcuts.dtw(s1, s2, band) or dtw_pair(*packed_pair(s1, s2), band)
 
 
 def dtw_path(
@@ -54,7 +57,7 @@ def dtw_path(
     ([(0, 0), (1, 1), (1, 2), (2, 3)], 0.0)
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     return shortcuts.dtw_path(s1, s2, band) or warping_path(*packed_pair(s1, s2), band)
 
 
@@ -77,10 +80,10 @@ def cdist_dtw(
     [[0.0, 2.0], [2.0, 0.0]]
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
 
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
-        return alignment.DtwDistances(a, b, band, dtype).job(workers)
+        return DtwDistances(a, b, band, dtype).job(workers)
 
     workers = Workers.of(n_jobs, bool(verbose), device)
     usual = workers.device is CPU and not verbose and parameters.precision(dtype) == np.float64
@@ -104,10 +107,10 @@ def soft_dtw(
     4.30131
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     if value := shortcuts.soft_dtw(s1, s2, gamma, band):
         return value
-    sweeper, factor = alignment.soft_dtw_sweeper(*packed_pair(s1, s2), gamma, band)
+    sweeper, factor = soft_dtw_sweeper(*packed_pair(s1, s2), gamma, band)
     return float(finite(np.array(0.0 + factor * sweeper.one())))
 
 
@@ -127,7 +130,7 @@ def cdist_soft_dtw(
 ) -> Array:
     """The matrix of `soft_dtw`."""
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     workers = Workers.of(n_jobs, bool(verbose), device)
     return matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, workers, dtype)
 
@@ -148,7 +151,7 @@ def cdist_soft_dtw_normalized(
 ) -> Array:
     """The matrix of the soft-DTW divergence, d(s, t) - (d(s, s) + d(t, t)) / 2."""
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     workers = Workers.of(n_jobs, bool(verbose), device)
     return matrix(_soft_dtw(gamma, band, True), dataset1, dataset2, workers, dtype)
 
@@ -160,13 +163,13 @@ def gak(s1: Any, s2: Any, sigma: float = 1.0, be: Any = None) -> float:
     0.014838
     """
     require_numpy(be)
-    return alignment.normalized_gak(alignment.gak_sweeper(*packed_pair(s1, s2), sigma))
+    return normalized_gak(gak_sweeper(*packed_pair(s1, s2), sigma))
 
 
 def unnormalized_gak(s1: Any, s2: Any, sigma: float = 1.0, be: Any = None) -> float:
     """Cuturi's global alignment kernel. It raises where the value would overflow."""
     require_numpy(be)
-    return float(alignment.exponential(alignment.gak_sweeper(*packed_pair(s1, s2), sigma).one()))
+    return float(exponential(gak_sweeper(*packed_pair(s1, s2), sigma).one()))
 
 
 def cdist_gak(
@@ -184,8 +187,8 @@ def cdist_gak(
     require_numpy(be)
 
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
-        sweeper = alignment.gak_sweeper(a, b, sigma, dtype)
-        return sweep_job([sweeper], workers, np.exp, alignment.log_normalized)
+        sweeper = gak_sweeper(a, b, sigma, dtype)
+        return sweep_job([sweeper], workers, np.exp, log_normalized)
 
     workers = Workers.of(n_jobs, bool(verbose), device)
     return matrix(job, dataset1, dataset2, workers, dtype)
@@ -211,6 +214,4 @@ def sigma_gak(
 
 
 def _soft_dtw(gamma: float, band: Band, divergence: bool) -> MakeJob:
-    return lambda a, b, workers, dtype: alignment.soft_dtw_job(
-        a, b, gamma, band, divergence, workers, dtype
-    )
+    return lambda a, b, workers, dtype: soft_dtw_job(a, b, gamma, band, divergence, workers, dtype)

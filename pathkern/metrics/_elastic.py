@@ -6,7 +6,8 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
-from pathkern.kernels.alignment import recurrences as alignment
+from pathkern.kernels.alignment.bands import band_of
+from pathkern.kernels.alignment.dtw import FRECHET, DtwDistances, dtw_pair
 from pathkern.kernels.alignment.lcss import lcss_sweeper
 from pathkern.metrics._arguments import matrix, packed_pair, require_numpy
 
@@ -29,7 +30,7 @@ def lcss(
     0.75
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     return lcss_sweeper(*packed_pair(s1, s2), eps, band).one()
 
 
@@ -53,7 +54,7 @@ def cdist_lcss(
     [[1.0, 0.75], [0.75, 1.0]]
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
 
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
         return sweep_job([lcss_sweeper(a, b, eps, band)], workers)
@@ -75,8 +76,8 @@ def frechet(
     2.0
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return alignment.dtw_pair(*packed_pair(s1, s2), band, alignment.FRECHET)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    return dtw_pair(*packed_pair(s1, s2), band, FRECHET)
 
 
 def cdist_frechet(
@@ -98,9 +99,9 @@ def cdist_frechet(
     [[0.0, 2.0], [2.0, 0.0]]
     """
     require_numpy(be)
-    band = alignment.band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
 
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
-        return alignment.DtwDistances(a, b, band, dtype, alignment.FRECHET).job(workers)
+        return DtwDistances(a, b, band, dtype, FRECHET).job(workers)
 
     return matrix(job, dataset1, dataset2, Workers.of(n_jobs, bool(verbose), device), dtype)

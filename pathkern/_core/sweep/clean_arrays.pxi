@@ -51,7 +51,7 @@ cdef class CleanPair:
         for j in range(self.pair.n):
             costs[j + 1] = INFINITY
         return dtw_block(
-            &limits, False, self.pair, self.width, Span(0, self.pair.m), Span(0, self.pair.n),
+            &limits, False, 1, self.pair, self.width, Span(0, self.pair.m), Span(0, self.pair.n),
             costs.data(), cells, &j,
         )
 

@@ -5,10 +5,12 @@ cdef enum Move:
 
 
 cdef inline real dtw_block(
-    const Band* band, bint symbols, Pair pair, index width, Span rows, Span window, real* costs,
-    list cells, index* leaves_at,
+    const Band* band, bint symbols, real scale, Pair pair, index width, Span rows, Span window,
+    real* costs, list cells, index* leaves_at,
 ) except? -1:
     """The cost of the block's last cell. `costs` is the row above, from one column before.
+
+    Each difference between steps is multiplied by `scale`.
 
     Unless `cells` is None, it gets the cells on the way back from there, and `leaves_at` the
     column at which that way leaves for the row above.
@@ -39,10 +41,10 @@ cdef inline real dtw_block(
         if valid.start < span.start <= valid.stop:
             diagonal = costs[span.start - 1 + shift]
         for j in range(span.start, span.stop):
-            gap = pair.x[i * width] - pair.y[j * width]
+            gap = (pair.x[i * width] - pair.y[j * width]) * scale
             cost = gap * gap
             for c in range(1, width):
-                gap = pair.x[i * width + c] - pair.y[j * width + c]
+                gap = (pair.x[i * width + c] - pair.y[j * width + c]) * scale
                 cost += gap * gap
             up = costs[j + shift] if valid.start <= j < valid.stop else INFINITY
             best = min(diagonal, up)
@@ -63,7 +65,7 @@ cdef inline real dtw_block(
 
 
 def trace_block(
-    band_spec, bint symbols, const real[:, ::1] x, const real[:, ::1] y,
+    band_spec, bint symbols, real scale, const real[:, ::1] x, const real[:, ::1] y,
     index top, index bottom, index first, const real[::1] row_above,
 ):
     """Recompute rows top .. bottom - 1 from column `first`, and walk back from the last cell.
@@ -77,7 +79,7 @@ def trace_block(
     cdef list cells = []
     memcpy(costs.data(), &row_above[0], costs.size() * sizeof(real))
     cost = dtw_block(
-        &band, symbols, Pair(&x[0, 0], &y[0, 0], x.shape[0], y.shape[0]), x.shape[1],
+        &band, symbols, scale, Pair(&x[0, 0], &y[0, 0], x.shape[0], y.shape[0]), x.shape[1],
         Span(top, bottom), Span(first, first - 1 + row_above.shape[0]), costs.data(), cells,
         &leaves_at,
     )

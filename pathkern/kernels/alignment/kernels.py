@@ -17,10 +17,12 @@ from pathkern._schedule.devices import CPU
 from pathkern._schedule.tiles import Job, Workers, never_cancelled
 from pathkern._sweep.jobs import own_values, sweep_job
 from pathkern._sweep.specs import Band
-from pathkern._sweep.steps import Steps, centre, cost_rate, distance_steps
+from pathkern._sweep.steps import FLOAT64, Steps, centre, cost_rate, distance_steps
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels import bandwidths
-from pathkern.kernels.alignment import recurrences as alignment
+from pathkern.kernels.alignment.bands import band_of
+from pathkern.kernels.alignment.dtw import dtw_sweeper
+from pathkern.kernels.alignment.gak import exponential, gak_rule, log_normalized, normalized_gak
 from pathkern.kernels.base import Learnt
 from pathkern.kernels.fitted import FittedKernel, matrix_of
 from pathkern.kernels.grounds import (
@@ -80,12 +82,15 @@ class _FittedAlignment(FittedKernel):
     def auto_sigma(self, data: Sequences, workers: Workers) -> float | Array:
         raise NotImplementedError
 
-    def steps(self, a: Sequences, b: Sequences) -> tuple[Steps, float]:
-        """The steps, and the factor that turns their cost into -log g."""
-        if self.cost is not None:
-            return self.cost.cost_steps(a, b, self.dtype).astype(self.dtype), cost_rate(self.sigma)
-        steps = distance_steps("squared_distance", a, b, self.sigma, self.dtype)
-        return steps, steps.ground.rate
+    def steps(self, a: Sequences, b: Sequences) -> tuple[Steps, float, np.dtype[Any]]:
+        """The steps, the factor that turns their cost into -log g, and the dtype to sweep in."""
+        if self.cost is None:
+            steps = distance_steps("squared_distance", a, b, self.sigma, self.dtype)
+            return steps, steps.ground.rate, self.dtype
+        steps = self.cost.cost_steps(a, b)
+        # k(x, x) + k(y, y) - 2 k(x, y) cancels most of its digits, which float32 cannot spare.
+        dtype = FLOAT64 if steps.ground.as_cost else self.dtype
+        return steps.astype(dtype), cost_rate(self.sigma), dtype
 
 
 class GlobalAlignmentKernel(_AlignmentKernel):
@@ -144,7 +149,7 @@ class GlobalAlignmentKernel(_AlignmentKernel):
         log_value = kernel.log_sum(a, b)
         if kernel.normalize:
             log_value -= (kernel.log_sum(a, a) + kernel.log_sum(b, b)) / 2
-        return float(alignment.exponential(log_value))
+        return float(exponential(log_value))
 
     def resolve(self, training: Training) -> FittedKernel:
         kernel = FittedGak(
@@ -181,13 +186,13 @@ class FittedGak(_FittedAlignment):
             distance = bandwidths.median_distance(data, per_channel=True)
         else:
             sample = statistics.sample_steps(data)
-            distance = bandwidths.typical_cost(self.cost.cost_steps(sample, sample, np.float64))
+            distance = bandwidths.typical_cost(self.cost.cost_steps(sample, sample))
         return bandwidths.one_or_each(np.sqrt(np.median(data.lengths)), distance)
 
     def sweeper(self, a: Sequences, b: Sequences) -> Sweeper:
-        steps, rate = self.steps(a, b)
-        rule, band = alignment.gak_rule(rate, self.cuturi, self.triangular)
-        return Sweeper(rule, band, steps, a, b, self.dtype)
+        steps, rate, dtype = self.steps(a, b)
+        rule, band = gak_rule(rate, self.cuturi, self.triangular)
+        return Sweeper(rule, band, steps, a, b, dtype)
 
     def log_sum(self, a: Sequences, b: Sequences) -> float:
         """The logarithm of the unnormalised kernel, for collections of one sequence each."""
@@ -200,22 +205,22 @@ class FittedGak(_FittedAlignment):
         workers: Workers,
         finish: Callable[[Array], Array] = np.asarray,
     ) -> Job:
-        normalize = alignment.log_normalized if self.normalize else None
+        normalize = log_normalized if self.normalize else None
         return sweep_job([self.sweeper(a, b)], workers, finish, normalize, key=self)
 
     def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
-        return self.log_job(a, b, workers, lambda logs: alignment.exponential(logs, self.dtype))
+        return self.log_job(a, b, workers, lambda logs: exponential(logs, self.dtype))
 
     def diagonal(self, data: Sequences, workers: Workers) -> Array:
         sweeper = self.sweeper(data, data)
         if self.normalize:
             return np.ones(len(data))
-        return alignment.exponential(own_values([sweeper], workers), self.dtype)
+        return exponential(own_values([sweeper], workers), self.dtype)
 
     def pair(self, a: Sequences, b: Sequences, workers: Workers) -> float:
         usual = self.cost is None and self.normalize and self.cuturi and self.precision == "float64"
         if usual and workers.device is CPU:  # a short pair costs less than scheduling it would
-            return alignment.normalized_gak(self.sweeper(*in_one_alphabet(a, b)))
+            return normalized_gak(self.sweeper(*in_one_alphabet(a, b)))
         return super().pair(a, b, workers)
 
 
@@ -265,7 +270,7 @@ class DTWKernel(_AlignmentKernel):
 
     def resolve(self, training: Training) -> FittedKernel:
         limits = self.sakoe_chiba_radius, self.itakura_max_slope
-        alignment.band_of(*limits)  # checks them
+        band_of(*limits)  # checks them
         cost = self._resolve_cost(training)
         kernel = FittedDtw(cost, precision(self.dtype).name, _UNSET, *limits)
         return self._with_sigma(kernel, training)
@@ -278,26 +283,26 @@ class FittedDtw(_FittedAlignment):
 
     @property
     def band(self) -> Band:
-        return alignment.band_of(self.sakoe_chiba_radius, self.itakura_max_slope)
+        return band_of(self.sakoe_chiba_radius, self.itakura_max_slope)
 
     def auto_sigma(self, data: Sequences, workers: Workers) -> float | Array:
-        scales, dtype = np.ones(1), alignment.FLOAT64
+        scales, dtype = np.ones(1), FLOAT64
         with_wild_values, data = data, cleaned(data)
         if self.cost is not None:
-            steps = self.cost.cost_steps(data, data, dtype)
+            steps = self.cost.cost_steps(data, data)
         else:
             if data.alphabet is None:
                 scales = statistics.centre_and_spread(with_wild_values)[1]
                 data = data.with_values(data.values / scales - centre(data.values) / scales)
             steps = distance_steps("squared_distance", data, data, 1.0)
-        sweeper = alignment.dtw_sweeper(data, data, steps, self.band, dtype).on(workers.device)
+        sweeper = dtw_sweeper(data, data, steps, self.band, dtype).on(workers.device)
         squares = sweeper.pairs(*statistics.sample_pairs(len(data)), never_cancelled)
         return bandwidths.one_or_each(math.sqrt(statistics.positive_median(squares)) / 2, scales)
 
     def sweeper(self, a: Sequences, b: Sequences) -> tuple[Sweeper, float]:
         """A sweeper of squared distances, and the factor that turns them into -log K."""
-        steps, rate = self.steps(a, b)
-        return alignment.dtw_sweeper(a, b, steps, self.band, self.dtype), rate
+        steps, rate, dtype = self.steps(a, b)
+        return dtw_sweeper(a, b, steps, self.band, dtype), rate
 
     def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
         sweeper, rate = self.sweeper(a, b)

@@ -14,7 +14,8 @@ from pathkern._schedule.tiles import Workers, blocks
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band
 from pathkern._sweep.sweeps import pair_order
-from pathkern.kernels.alignment.recurrences import EVERYWHERE, DtwDistances, magnitude
+from pathkern.kernels.alignment.bands import EVERYWHERE
+from pathkern.kernels.alignment.dtw import DtwDistances
 
 _COARSENING = 8
 _LEAST_CELLS = 1500  # for smaller pairs, choosing among them costs more than computing them
@@ -42,7 +43,8 @@ def dtw_neighbours(
         # Guesses and bounds take the longest length for every sequence.
         and max(queries.longest, known.longest)
         < 20 * min(queries.lengths.mean(), known.lengths.mean())
-        and 1e-100 < magnitude(queries, known) < 1e100
+        # The bounds are plain sums of squares, with no rescue of their range.
+        and 1e-100 < max(np.abs(data.values).max() for data in (queries, known)) < 1e100
     )
     rough = _coarse(queries, known, band) if prune else exact
 

@@ -12,7 +12,7 @@ import numpy as np
 from pathkern._data.types import Array
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band, Ground, Rule
-from pathkern.kernels.alignment.recurrences import DTW, LEAST_SQUARE, MOST_SQUARE
+from pathkern.kernels.alignment.dtw import DTW, LEAST_SQUARE, MOST_SQUARE
 
 _SQUARED_DISTANCE = Ground("squared_distance")
 _MOST_PAIRS, _MOST_VALUES = 150, 32  # of a matrix, and of each of its sequences

@@ -148,9 +148,9 @@ class FittedLinear(FittedStepKernel):
     def steps(self, a: Sequences, b: Sequences, dtype: Any = np.float64) -> Steps:
         return Steps(Ground("polynomial", a.channels, order=1), a.values, b.values)
 
-    def cost_steps(self, a: Sequences, b: Sequences, dtype: Any) -> Steps:
+    def cost_steps(self, a: Sequences, b: Sequences) -> Steps:
         """<x, x> + <y, y> - 2 <x, y> is the squared distance, which does not cancel."""
-        return distance_steps("squared_distance", a, b, 1.0, dtype)
+        return distance_steps("squared_distance", a, b, 1.0)
 
     def step_features(self, data: Sequences, meets_new_steps: bool) -> FeatureMap:
         return Coordinates(data.channels)
