@@ -10,7 +10,7 @@ from cpython.buffer cimport (
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
 from libc.math cimport (
-    INFINITY, M_LN2, NAN, exp, exp2, fabs, floor, isfinite, isnan, log, log1p, sqrt
+    INFINITY, M_LN2, M_SQRT2, NAN, exp, exp2, fabs, floor, isfinite, isnan, log, log1p, sqrt
 )
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset, strcmp
@@ -25,6 +25,7 @@ include "sweep/state.pxi"
 include "rules/all.pxi"
 include "sweep/strip.pxi"
 include "sweep/batch.pxi"
+include "sweep/diagonal_band.pxi"
 include "sweep/stagger.pxi"
 include "sweep/pairs.pxi"
 include "sweep/warping_path.pxi"

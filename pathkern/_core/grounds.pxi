@@ -63,6 +63,11 @@ cdef inline bint is_one_channel(const Ground* ground) noexcept nogil:
     return ground.width == 1 and ground.scales == NULL
 
 
+cdef inline bint has_plain_squares(const Ground* ground) noexcept nogil:
+    """Whether the ground is (x - y) ** 2 between single numbers."""
+    return ground.formula == SQUARED_DISTANCE and is_one_channel(ground)
+
+
 cdef inline bint can_share_rows(const Ground* ground) noexcept nogil:
     """Whether a plain squared distance over several channels is all that it asks of the rows."""
     return (

@@ -33,6 +33,8 @@ constexpr int MANTISSA = std::numeric_limits<real>::digits - 1;
 constexpr int BIAS = std::numeric_limits<real>::max_exponent - 1;
 constexpr real TINY = std::numeric_limits<real>::min();
 constexpr real EPSILON = std::numeric_limits<real>::epsilon();
+// On Intel's processors a division of 64 bytes takes as long as 32 multiplications.
+constexpr bool SHARES_DIVISIONS = PATHKERN_BYTES == 64;
 // Adding this rounds to a whole number, which then stands in the low bits.
 constexpr real ROUNDER = 1.5 * (Word(1) << MANTISSA);
 
@@ -79,7 +81,19 @@ VEC_INLINE Vec inverse_root(Vec x) {
 VEC_INLINE Vec inverse_root(Vec x) { return splat(1) / root(x); }
 #endif
 VEC_INLINE Vec absolute(Vec x) { return maximum(x, splat(0) - x); }
+// The nearest whole number: `nearest` for |x| < ROUNDER / 3, and `rounded` for any x >= 0.
 VEC_INLINE Vec nearest(Vec x) { return (x + ROUNDER) - ROUNDER; }
+VEC_INLINE Vec rounded(Vec x) {
+#if defined(__AVX512F__)
+    auto round = [](auto v) { if constexpr (is_double<decltype(v)>) return _mm512_roundscale_pd(v, 8); else return _mm512_roundscale_ps(v, 8); };
+#elif defined(__AVX__)
+    auto round = [](auto v) { if constexpr (is_double<decltype(v)>) return _mm256_round_pd(v, 8); else return _mm256_round_ps(v, 8); };
+#else
+    constexpr real whole = Word(1) << MANTISSA;  // every float from here up is a whole number
+    auto round = [](Native v) { return v < whole ? (v + whole) - whole : v; };
+#endif
+    return {round(x.a), round(x.b)};
+}
 
 // Keeps a product from being fused into each sum that uses it: adders are idle, multipliers not.
 VEC_INLINE Vec once(Vec x) {

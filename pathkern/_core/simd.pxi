@@ -15,6 +15,7 @@ cdef extern from "simd.h" nogil:
     enum:
         LANES
         BIAS
+    const bint SHARES_DIVISIONS
     const real TINY, EPSILON
 
     Vec splat(real)
@@ -26,6 +27,7 @@ cdef extern from "simd.h" nogil:
     Vec inverse_root(Vec)
     Vec absolute(Vec)
     Vec nearest(Vec)
+    Vec rounded(Vec)
     Vec once(Vec)
     Vec half_power(Vec)
     Vec split_halvings(Vec u, Vec* rest)

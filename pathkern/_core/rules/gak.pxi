@@ -2,15 +2,8 @@
 #
 #     M[i, j] = kappa[i, j] (M[i-1, j] + M[i, j-1] + M[i-1, j-1])
 #
-# With g = 2 ** -(rate * cost), kappa is g / (2 - g) in Cuturi's form and g in the plain one, whose
-# logarithm gives soft-DTW. Gak holds M in floats. WideGak is slower, and has no limit of range.
-
-cdef enum:
-    # The forms of kappa that `Gak.from_square` knows. NEAR_CUTURI needs rate * cost <= 1/2.
-    PLAIN, CUTURI, NEAR_CUTURI
-
-cdef enum:
-    MOST_TABULATED = 1 << 14  # a larger table of costs takes longer to convert than to use
+# The local kernel kappa is in `local_kernel.pxi`. With its plain form, log M gives soft-DTW.
+# Gak holds M in floats. WideGak is slower, and has no limit of range.
 
 
 cdef cppclass Gak(CellRule):
@@ -19,7 +12,7 @@ cdef cppclass Gak(CellRule):
 
     @staticmethod
     int __fastcall read(Sweep* sweep, spec) except -1:
-        read_local_kernel(&sweep.constants, spec)
+        read_local_kernel(sweep, spec)
         if sweep.pair_count > 1 and sweep.constants.taper == 0:
             tabulate_local_kernels(sweep)
         return 0
@@ -41,6 +34,8 @@ cdef cppclass Gak(CellRule):
     Gak __fastcall step(
         const Constants* constants, const Vec* kappa, Gak up, Gak left, Gak diagonal
     ) noexcept nogil:
+        if constants.route == FOLDED_ROUTE:
+            return filled(&up, kappa[0] * (constants.down * diagonal.total + left.total + up.total))
         cdef Vec from_above = up.total + once(constants.across * diagonal.total)
         return filled(
             &up, kappa[0] * (constants.down * from_above + once(constants.across * left.total))
@@ -67,26 +62,35 @@ cdef cppclass Gak(CellRule):
         compare_steps(&sweep.ground, sweep.xs.const_data(), part.ys, part.count, values)
         if sweep.local_kernels.empty():
             finish_steps(&sweep.ground, sweep.xs.const_data(), part.ys, part.count, values)
-            to_local_kernels(sweep, part, values, False)
+            convert_costs(False, sweep, part, values)
         elif sweep.ground.formula == MISMATCH:
             for k in range(part.count * ROWS):
                 values[k] = where_at_most(values[k], splat(0), splat(1), tabulated[0])
 
     @staticmethod
     index __fastcall shortcut(Sweep* sweep, Gak* front, Gak* above, Stretch part) noexcept nogil:
-        if part.masked or sweep.ground.formula != SQUARED_DISTANCE or sweep.constants.taper > 0:
+        if part.masked or sweep.constants.taper > 0 or not has_plain_squares(&sweep.ground):
             return 0
-        if not sweep.constants.cuturi:
-            return recur_on_squares(PLAIN, sweep, front, above, part)
-        if is_one_channel(&sweep.ground) and all_near(sweep, part):
-            return recur(STEPS, NEAR_CUTURI, sweep, front, above, part.ys, part)
-        return recur_on_squares(CUTURI, sweep, front, above, part)
+        part.count = min(part.count, <index> STRETCH_COLUMNS)
+        cdef Vec tilt = absolute(sweep.constants.down - sweep.constants.across)
+        cdef bint even = not any_at_most(splat(TINY), tilt)
+        cdef real factor = lanes_of(&sweep.constants.down)[0] if even else 1
+        cdef Vec largest = largest_square(sweep.xs.const_data(), part)
+        cdef int route = choose_route(sweep, largest, factor, &sweep.polynomial)
+        sweep.constants.polynomial = &sweep.polynomial
+        if route == POLYNOMIAL_ROUTE and even:
+            return recur(STEPS, FOLDED_ROUTE, sweep, front, above, part.ys, part)
+        if route == POLYNOMIAL_ROUTE:
+            return recur(STEPS, POLYNOMIAL_ROUTE, sweep, front, above, part.ys, part)
+        if route == PADE_ROUTE:
+            return recur(STEPS, PADE_ROUTE, sweep, front, above, part.ys, part)
+        if route == CUTURI_ROUTE:
+            return recur(STEPS, CUTURI_ROUTE, sweep, front, above, part.ys, part)
+        return recur(STEPS, PLAIN_ROUTE, sweep, front, above, part.ys, part)
 
     @staticmethod
-    Vec __fastcall from_square(int form, const Constants* constants, Vec square) noexcept nogil:
-        cdef Vec u = square * constants.rate
-        cdef Fraction g = small_decay(u) if form == NEAR_CUTURI else decay_fraction(u)
-        return local_kernel(g, form != PLAIN)
+    void __fastcall from_squares(const Constants* constants, Vec* values) noexcept nogil:
+        to_kernels(constants.route, constants.rate, constants.polynomial, values, NULL)
 
 
 cdef cppclass WideGak(CellRule):
@@ -97,7 +101,7 @@ cdef cppclass WideGak(CellRule):
 
     @staticmethod
     int __fastcall read(Sweep* sweep, spec) except -1:
-        return read_local_kernel(&sweep.constants, spec)
+        return read_local_kernel(sweep, spec)
 
     @staticmethod
     WideGak __fastcall no_path() noexcept nogil:
@@ -119,7 +123,12 @@ cdef cppclass WideGak(CellRule):
         cdef Vec total = kappa[CHUNK * ROWS] * (
             at_depth(diagonal, depth) + at_depth(left, depth) + at_depth(up, depth)
         )
-        return wide(mantissa_of(total), depth + kappa[0] - exponent_of(total))
+        return wide(total, depth + kappa[0])
+
+    @staticmethod
+    void __fastcall renormalise(WideGak* cell) noexcept nogil:
+        """A step changes a mantissa by a factor of 9 at most, so this can wait for CHUNK steps."""
+        cell[0] = wide(mantissa_of(cell.mantissa), cell.depth - exponent_of(cell.mantissa))
 
     @staticmethod
     double __fastcall result(
@@ -131,7 +140,23 @@ cdef cppclass WideGak(CellRule):
     @staticmethod
     void __fastcall local_values(const Sweep* sweep, Stretch part, Vec* values) noexcept nogil:
         ground_values(&sweep.ground, sweep.xs.const_data(), part.ys, part.count, values)
-        to_local_kernels(sweep, part, values, True)
+        convert_costs(True, sweep, part, values)
+
+    @staticmethod
+    index __fastcall shortcut(
+        Sweep* sweep, WideGak* front, WideGak* above, Stretch part
+    ) noexcept nogil:
+        """For soft-DTW, which needs this rule at ordinary values of gamma."""
+        if part.masked or sweep.constants.cuturi or sweep.constants.taper > 0:
+            return 0
+        if sweep.ground.formula != SQUARED_DISTANCE:
+            return 0
+        part.count = min(part.count, <index> CHUNK)
+        return recur_on_squares(sweep, front, above, part)
+
+    @staticmethod
+    void __fastcall from_squares(const Constants* constants, Vec* values) noexcept nogil:
+        to_wide_kernels(PLAIN_ROUTE, constants.rate, values, NULL)
 
 
 cdef inline WideGak wide(Vec mantissa, Vec depth) noexcept nogil:
@@ -142,7 +167,7 @@ cdef inline WideGak wide(Vec mantissa, Vec depth) noexcept nogil:
 
 cdef inline Vec at_depth(WideGak number, Vec depth) noexcept nogil:
     """Its mantissa, if it were written with this smaller depth."""
-    return number.mantissa * half_power(minimum(number.depth - depth, splat(BIAS)))
+    return deepened(number.mantissa, number.depth - depth)
 
 
 cdef inline double balanced_weight(double along, double other) noexcept nogil:
@@ -150,18 +175,13 @@ cdef inline double balanced_weight(double along, double other) noexcept nogil:
 
     Since v + h + v h = 1, no cell exceeds 1 or passes on more than its own value, so what
     underflows is bounded. Of all such weights, these favour the slope from corner to corner.
+
+    Equal weights are quicker. They cost about 0.7 (m - n)^2 / (m + n) bits of range, and are used
+    if that is a small part of it.
     """
+    if (along - other) ** 2 < (along + other) * BIAS / 16:
+        return M_SQRT2 - 1
     return along / (sqrt(along * along + other * other) + other)
-
-
-cdef int read_local_kernel(Constants* constants, spec) except -1:
-    constants.rate, constants.cuturi = <double> spec.rate / M_LN2, spec.cuturi
-    constants.taper = spec.taper
-    return 0
-
-
-cdef inline Vec local_kernel(Fraction g, bint cuturi) noexcept nogil:
-    return g.top / (g.bottom + g.bottom - g.top if cuturi else g.bottom)
 
 
 cdef inline WideGak wide_local_kernel(Vec u, Vec window, bint cuturi) noexcept nogil:
@@ -172,65 +192,3 @@ cdef inline WideGak wide_local_kernel(Vec u, Vec window, bint cuturi) noexcept n
     if cuturi:
         g.bottom = g.bottom * 2.0 - g.top * half_power(minimum(depth, splat(BIAS)))
     return wide(g.top / g.bottom, depth)
-
-
-cdef inline void to_local_kernels(
-    const Sweep* sweep, Stretch part, Vec* costs, bint is_wide
-) noexcept nogil:
-    """Constant arguments give each usual case a loop of its own."""
-    if sweep.constants.taper > 0:
-        convert_costs(sweep, part, costs, is_wide, True, sweep.constants.cuturi)
-    elif sweep.constants.cuturi:
-        convert_costs(sweep, part, costs, is_wide, False, True)
-    else:
-        convert_costs(sweep, part, costs, is_wide, False, False)
-
-
-cdef inline void convert_costs(
-    const Sweep* sweep, Stretch part, Vec* values, bint is_wide, bint tapered, bint cuturi
-) noexcept nogil:
-    cdef Vec window = splat(1), rate = splat(sweep.constants.rate), offset = sweep.row + sweep.lag
-    cdef Fraction g
-    cdef WideGak kappa
-    cdef index k
-    for k in range(part.count * ROWS):
-        if tapered:  # the triangular window, max(0, 1 - |i - j| / T)
-            window = absolute(offset + <real> (k % ROWS - k // ROWS - part.first))
-            window = maximum(splat(1) - window * sweep.constants.taper, splat(0))
-        if is_wide:
-            kappa = wide_local_kernel(values[k] * rate, window, cuturi)
-            values[k], values[CHUNK * ROWS + k] = kappa.depth, kappa.mantissa
-        else:
-            g = decay_fraction(values[k] * rate)
-            g.top = g.top * window
-            values[k] = local_kernel(g, cuturi)
-
-
-cdef void tabulate_local_kernels(Sweep* sweep) noexcept nogil:
-    """Symbols have few costs: a mismatch's, or those of the ground's table, which this replaces."""
-    cdef index k, size = sweep.ground.table_size
-    if sweep.ground.formula != MISMATCH and not 0 < size <= MOST_TABULATED:
-        return
-    sweep.local_kernels.assign(1 + size // LANES, splat(1))
-    cdef Vec* values = sweep.local_kernels.data()
-    if size:
-        memcpy(values, sweep.ground.table, size * sizeof(real))
-        sweep.ground.table = lanes_of(values)
-    for k in range(1 + size // LANES):
-        values[k] = local_kernel(
-            decay_fraction(values[k] * sweep.constants.rate), sweep.constants.cuturi
-        )
-
-
-cdef inline bint all_near(const Sweep* sweep, Stretch part) noexcept nogil:
-    """Whether NEAR_CUTURI holds between the rows and these columns of one channel."""
-    cdef const Vec* xs = sweep.xs.const_data()
-    cdef Vec low = part.ys[0], high = part.ys[0]
-    cdef index j
-    for j in range(part.count):
-        low, high = minimum(low, part.ys[j]), maximum(high, part.ys[j])
-    cdef Vec gap = maximum(
-        maximum(maximum(xs[0], xs[1]), maximum(xs[2], xs[3])) - low,
-        high - minimum(minimum(xs[0], xs[1]), minimum(xs[2], xs[3])),
-    )
-    return not any_at_most(splat(0.5), gap * gap * sweep.constants.rate)

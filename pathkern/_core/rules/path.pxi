@@ -87,11 +87,12 @@ cdef cppclass Path(CellRule):
     index __fastcall shortcut(Sweep* sweep, Path* front, Path* above, Stretch part) noexcept nogil:
         if part.masked or sweep.ground.formula != GAUSSIAN or sweep.constants.damping > 0:
             return 0
-        return recur_on_squares(0, sweep, front, above, part)
+        return recur_on_squares(sweep, front, above, part)
 
     @staticmethod
-    Vec __fastcall from_square(int form, const Constants* constants, Vec square) noexcept nogil:
-        return decay(square * constants.rate)
+    void __fastcall from_squares(const Constants* constants, Vec* values) noexcept nogil:
+        values[0], values[1] = decay(values[0] * constants.rate), decay(values[1] * constants.rate)
+        values[2], values[3] = decay(values[2] * constants.rate), decay(values[3] * constants.rate)
 
     @staticmethod
     bint __fastcall whole_batch(Sweep* sweep, const Pair* pairs, double* out) except -1 nogil:

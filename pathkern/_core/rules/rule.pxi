@@ -63,6 +63,10 @@ cdef cppclass CellRule:
         """Whether a cell is a sum of squared distances, to which `sweep/pruning.pxi` applies."""
         return False
 
+    @staticmethod
+    void __fastcall renormalise(void* cell) noexcept nogil:
+        """Called on each cell that leaves a strip, at the bottom or after CHUNK buffered columns."""
+
     # A sum over all cells. The total is itself a cell, which starts as `no_path`.
 
     @staticmethod
@@ -89,9 +93,8 @@ cdef cppclass CellRule:
         return 0
 
     @staticmethod
-    Vec __fastcall from_square(int form, const Constants* constants, Vec square) noexcept nogil:
-        """The local value at a squared distance, for `recur_on_squares`."""
-        return square
+    void __fastcall from_squares(const Constants* constants, Vec* values) noexcept nogil:
+        """Turn a column's ROWS squared distances into local values, for a shortcut's `recur`."""
 
     @staticmethod
     bint __fastcall whole_batch(Sweep* sweep, const Pair* pairs, double* out) except -1 nogil:

@@ -107,6 +107,8 @@ cdef int sweep_batch(
         return 0
     if not rule.prunes():
         cutoff = NULL
+    if cutoff == NULL and suits_diagonal_band(sweep, rule, pairs):
+        return sweep_diagonal_band(sweep, rule, pairs, shared, out)
     if cutoff != NULL:
         sweep.cutoffs.assign((m + ROWS - 1) // ROWS, cutoff[0])
         if banded:

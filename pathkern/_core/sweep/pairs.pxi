@@ -44,7 +44,8 @@ cdef int sweep_all(
         done += count
         for k in range(done - count, done):
             lost += isnan(out[k]) != 0
-        if 2 * lost > done:  # most are out of range, so leave the rest to the wide rule as well
+        # A wide rule takes about 1.5 times as long, so beyond a third it is quicker to use it alone.
+        if 3 * lost > done:
             for k in range(done, total):
                 out[k] = NAN
             break

@@ -9,6 +9,12 @@ cdef enum:
 cdef enum:
     # Columns swept between checks for Ctrl-C: a few milliseconds, so taking the GIL costs nothing.
     WORK_PER_POLL = 1 << 19
+    MOST_TERMS = 13  # beyond this, a division is quicker than a polynomial
+
+
+cdef struct Polynomial:
+    index terms
+    real coefficients[MOST_TERMS]  # the constant first
 
 
 cdef struct Constants:
@@ -16,6 +22,8 @@ cdef struct Constants:
     Vec down, across, diagonal  # the weights of the three moves, which may differ by lane
     real rate        # a Gaussian is 2 ** -(rate * cost)
     bint cuturi      # GAK: the local kernel is g / (2 - g), not g
+    int route        # which of a rule's shortcuts is running, or 0; a literal within each loop
+    const Polynomial* polynomial  # GAK: the local kernel, on a route that has one
     real taper       # GAK: 1 / T for the triangular window of order T, or 0
     real damping     # path: the ground kernel is multiplied by 2 ** -(damping * (i + j))
     bint both_ways   # path: average the kernel with that of the reversed sequences
@@ -74,6 +82,10 @@ cdef cppclass Sweep:
     index weights_m, weights_n
     # GAK on symbols: the few local kernels, if they were computed ahead. Otherwise empty.
     vector[Vec] local_kernels
+    # GAK on numbers: the local kernel as a polynomial in small costs.
+    Polynomial polynomial
+    bint has_rate_powers
+    real rate_powers[MOST_TERMS]
     Profile profile  # local alignment
 
     PyObject* callbacks  # a `pathkern._sweep.specs.Callbacks`, or None

@@ -23,82 +23,117 @@ cdef struct Column:
     Vec number
 
 
+cdef inline Vec squared_distance(Source source, const Column* column, index r) noexcept nogil:
+    if source == DISTANCES:
+        return column.at[r]
+    cdef Vec gap = column.at[0] - column.xs[r]
+    if source == MASKED_STEPS:
+        gap = in_band(column.limits + 2 * r, column.number, gap, splat(INFINITY))
+    return gap * gap
+
+
 cdef inline Cell next_cell(
-    Source source, int form, const Constants* constants, const Column* column, index r,
+    Source source, const Constants* constants, const Column* column, const Vec* values, index r,
     Cell up, Cell left, Cell diagonal, Cell* total,
 ) noexcept nogil:
     """Row r of the column, which is also added to `total`."""
     cdef Cell* rule = total
-    cdef const Vec* value = column.at + r
-    cdef Vec computed
-    if source == DISTANCES:
-        computed = column.at[r]
-    elif source != VALUES:
-        computed = column.at[0] - column.xs[r]
-        if source == MASKED_STEPS:
-            computed = in_band(column.limits + 2 * r, column.number, computed, splat(INFINITY))
-        computed = computed * computed
-    if source != VALUES:
-        computed, value = rule.from_square(form, constants, computed), &computed
+    cdef const Vec* value = values + r
+    cdef Vec cost
+    if rule.takes_costs() and source != VALUES:  # made only now, which spares the registers
+        cost = squared_distance(source, column, r)
+        value = &cost
     cdef Cell cell = rule.step(constants, value, up, left, diagonal)
     rule.add_cell(total, value, &cell)
     return cell
 
 
-cdef inline index recur(
-    Source source, int form, Sweep* sweep, Cell* front, Cell* above, const Vec* at, Stretch part
+cdef inline void sweep_column(
+    Source source, const Constants* constants, Column* column, index top, index bottom,
+    Cell* front, Cell* above,
 ) noexcept nogil:
-    """Move the front over `part`, and replace the row `above` with the strip's last.
+    """Move rows top .. bottom - 1 of the front one column on. No path reaches the others there.
 
-    `source` and `form` are constants at each call, so each call compiles to a loop of its own.
-    Returns the number of columns.
+    `above` is this column of the row above the strip, which the strip's last row replaces.
+    `source`, `top` and `bottom` are constants at each call, so no test of them remains.
     """
-    cdef Cell* rule = front
-    cdef Cell left0 = front[0], left1 = front[1], left2 = front[2], left3 = front[3]
-    cdef Cell corner = front[CORNER], total = front[TOTAL], up, cell0, cell1, cell2
-    cdef Cell tapped[ROWS]
+    cdef Cell* total = &front[TOTAL]
+    cdef Cell corner = front[CORNER], left0 = front[0], left1 = front[1], left2 = front[2]
+    cdef Cell up = above[0] if top == 0 else front.no_path()
+    cdef Vec computed[CHUNK * ROWS + ROWS]  # only its two ends are used
+    cdef const Vec* values = column.at
+    if source != VALUES and not front.takes_costs():
+        computed[0] = squared_distance(source, column, 0)
+        computed[1] = squared_distance(source, column, 1)
+        computed[2] = squared_distance(source, column, 2)
+        computed[3] = squared_distance(source, column, 3)
+        front.from_squares(constants, computed)
+        values = computed
+    front[CORNER] = up
+    if top <= 0 < bottom:
+        front[0] = up = next_cell(source, constants, column, values, 0, up, left0, corner, total)
+    if top <= 1 < bottom:
+        front[1] = up = next_cell(source, constants, column, values, 1, up, left1, left0, total)
+    if top <= 2 < bottom:
+        front[2] = up = next_cell(source, constants, column, values, 2, up, left2, left1, total)
+    if top <= 3 < bottom:
+        front[3] = up = next_cell(source, constants, column, values, 3, up, front[3], left2, total)
+        front.renormalise(&up)
+        above[0] = up
+    column.at += ROWS if source in (VALUES, DISTANCES) else 1
+    column.number = column.number + 1.0
+
+
+cdef inline void copy_front(Cell* target, const Cell* front) noexcept nogil:
+    """Cell by cell, so that the compiler can keep either of the two in registers."""
+    target[0], target[1], target[2], target[3] = front[0], front[1], front[2], front[3]
+    target[CORNER] = front[CORNER]
+    if target.sums_cells():
+        target[TOTAL] = front[TOTAL]
+
+
+cdef inline index recur(
+    Source source, int route, Sweep* sweep, Cell* front, Cell* above, const Vec* at, Stretch part
+) noexcept nogil:
+    """Move the front over the columns of `part`, and return their number."""
+    cdef Cell cells[FRONT_SIZE]
+    cdef Cell tapped[FRONT_SIZE]
     cdef Constants constants = sweep.constants
+    constants.route = route
     cdef Tap tap = sweep.tap
     cdef Vec xs[ROWS]
     cdef Column column = Column(at, &xs[0], sweep.limits, splat(part.first))
     cdef index j
     xs[0], xs[1], xs[2], xs[3] = sweep.xs[0], sweep.xs[1], sweep.xs[2], sweep.xs[3]
+    copy_front(&cells[0], front)
     for j in range(part.count):
-        up = above[j]
-        cell0 = next_cell(source, form, &constants, &column, 0, up, left0, corner, &total)
-        cell1 = next_cell(source, form, &constants, &column, 1, cell0, left1, left0, &total)
-        cell2 = next_cell(source, form, &constants, &column, 2, cell1, left2, left1, &total)
-        left3 = next_cell(source, form, &constants, &column, 3, cell2, left3, left2, &total)
-        corner, left0, left1, left2 = up, cell0, cell1, cell2
-        above[j] = left3
-        column.at += ROWS if source in (VALUES, DISTANCES) else 1
-        column.number = column.number + 1.0
-        if rule.free_start() and tap.row != NULL:
-            tapped[0], tapped[1], tapped[2], tapped[3] = left0, left1, left2, left3
+        sweep_column(source, &constants, &column, 0, ROWS, &cells[0], above + j)
+        if front.free_start() and tap.row != NULL:
+            copy_front(&tapped[0], &cells[0])
             tap.row[part.first + j] = lanes_of(tapped)[tap.number]
-    front[0], front[1], front[2], front[3], front[CORNER] = left0, left1, left2, left3, corner
-    if rule.sums_cells():
-        front[TOTAL] = total
+    copy_front(front, &cells[0])
+    for j in range(ROWS):
+        front.renormalise(front + j)
     return part.count
 
 
 cdef inline index recur_on_squares(
-    int form, Sweep* sweep, Cell* front, Cell* above, Stretch part
+    Sweep* sweep, Cell* front, Cell* above, Stretch part
 ) noexcept nogil:
-    """Advance over unmasked columns, with the rule's `from_square` inside the recurrence."""
+    """Advance over unmasked columns, with the rule's `from_squares` inside the recurrence."""
     cdef Vec squares[CHUNK * ROWS]
     if is_one_channel(&sweep.ground):
-        return recur(STEPS, form, sweep, front, above, part.ys, part)
+        return recur(STEPS, 0, sweep, front, above, part.ys, part)
     part.count = min(part.count, <index> CHUNK)
     compare_steps(&sweep.ground, sweep.xs.const_data(), part.ys, part.count, squares)
-    return recur(DISTANCES, form, sweep, front, above, squares, part)
+    return recur(DISTANCES, 0, sweep, front, above, squares, part)
 
 
 cdef inline index recur_on_costs(
     Sweep* sweep, Cell* front, Cell* above, Stretch part
 ) noexcept nogil:
     """The shortcut of every CostRule, for the squared distance on one channel."""
-    if sweep.ground.formula != SQUARED_DISTANCE or not is_one_channel(&sweep.ground):
+    if not has_plain_squares(&sweep.ground):
         return 0
     if part.masked:
         return recur(MASKED_STEPS, 0, sweep, front, above, part.ys, part)
