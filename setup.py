@@ -60,6 +60,8 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "initializedcheck": CHECKED,
+            # After import the core writes only to its arguments and to memory of the call's own.
+            "freethreading_compatible": True,
             "show_performance_hints": False,
         },
     ),

@@ -23,8 +23,9 @@ from pathkern._data.types import Array, Indices, RangeError
 from pathkern._schedule.tiles import blocks, never_cancelled
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band
+from pathkern.kernels.alignment.bands import band_of
+from pathkern.kernels.alignment.dtw import DtwDistances
 from pathkern.kernels.alignment.paths import envelope
-from pathkern.kernels.alignment.recurrences import DtwDistances, band_of
 
 __all__ = ["Match", "find_pattern"]
 

@@ -21,8 +21,8 @@ from pathkern._schedule.tiles import Workers
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Gradients, Pairs, Wanted
 from pathkern._sweep.specs import Band
+from pathkern.kernels.alignment.bands import band_of
 from pathkern.kernels.alignment.gradients import log_gak_gradients, soft_dtw_gradients
-from pathkern.kernels.alignment.recurrences import band_of
 from pathkern.kernels.path.gradients import path_kernel_gradients
 
 try:

@@ -232,3 +232,37 @@ def test_small_arrays_are_still_checked(function):
     expected = function(s, np.array([0.0, 3]))
     for same in (np.array([0, 3, np.nan]), np.array([3.0, 0])[::-1], np.array([0, 3], ">f8")):
         assert_allclose(function(s, same), expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize("local", ["cuturi", "plain"])
+@pytest.mark.parametrize("channels", [1, 2])
+def test_the_local_kernel_is_right_on_every_route(local, channels):
+    """Sequences of one step give log κ itself. A call's largest cost picks the route."""
+    for largest in np.geomspace(1e-5, 40, 60):
+        gaps = np.sqrt(np.linspace(0, 2 * largest, 32) / channels)
+        B = gaps[:, None, None] * np.ones(channels)
+        u = channels * gaps**2 / 2
+        expected = -np.log1p(2 * np.expm1(u)) if local == "cuturi" else -u
+        for dtype, tolerance in (("float64", 4e-14), ("float32", 1e-6)):
+            kernel = pk.GlobalAlignmentKernel(1, local=local, normalize=False, dtype=dtype)
+            assert_allclose(kernel.log(B[:1], B)[0], expected, tolerance, tolerance / 2)
+
+
+@pytest.mark.parametrize("sigma", [1, 2, 4, 8, 30, 1e-12])
+@pytest.mark.parametrize(("m", "n"), [(60, 60), (50, 70), (9, 110)])
+def test_gak_at_usual_bandwidths(walks, sigma, m, n):
+    scale, sigma = (sigma, 9) if sigma < 1 else (1, sigma)  # its powers would overflow
+    A, B = walks(1, m), walks(16, n)
+    expected = reference.matrix(lambda s, t: reference.log_gak(s, t, sigma), A, B)
+    kernel = pk.GlobalAlignmentKernel(sigma * scale, normalize=False)
+    logs = kernel.log(np.multiply(A, scale), np.multiply(B, scale))
+    assert_allclose(logs, expected, rtol=0, atol=5e-13)
+
+
+@pytest.mark.parametrize("radius", [1, 2, 3, 6, 50])
+def test_a_band_over_pairs_of_one_shape(rng, radius):
+    for m, n in [*np.ndindex(7, 7), (20, 20), (21, 26), (30, 17)]:
+        A, B = rng.normal(size=(1, m + 1, 1)), rng.normal(size=(16, n + 1, 1))
+        expected = [reference.dtw(A[0], t, radius=radius) for t in B[::5]]
+        distances = metrics.cdist_dtw(A, B.tolist(), sakoe_chiba_radius=radius)
+        assert_allclose(distances[0, ::5], expected, rtol=1e-13)

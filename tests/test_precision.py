@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pathkern as pk
 from pathkern import metrics
 from pathkern._sweep.sweeps import Sweeper
-from pathkern.metrics import _elastic
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -30,7 +29,7 @@ KERNELS = [
 ]
 FUNCTIONS = {
     "dtw": metrics.cdist_dtw,
-    "frechet": _elastic.cdist_frechet,
+    "frechet": metrics.cdist_frechet,
     "gak": partial(metrics.cdist_gak, sigma=4),
     "soft_dtw": partial(metrics.cdist_soft_dtw, gamma=0.1),
     "soft_dtw at 0": partial(metrics.cdist_soft_dtw, gamma=0),
@@ -121,7 +120,8 @@ def test_itakura_keeps_the_cells_on_its_boundary(slope, m, n):
     assert_array_equal(free, inner)
 
 
-def test_itakura_agrees_with_tslearn_at_a_decimal_slope(rng):
-    theirs, X = pytest.importorskip("tslearn.metrics"), rng.normal(size=(12, 46, 1)).cumsum(axis=1)
-    expected = theirs.cdist_dtw(X, global_constraint="itakura", itakura_max_slope=1.4)
-    assert_allclose(metrics.cdist_dtw(X, itakura_max_slope=1.4), expected, rtol=1e-13)
+def test_itakura_has_the_values_of_tslearn_0_11_at_a_decimal_slope():
+    time = np.arange(46) / 45
+    warped = [np.sin(13.5 * time**power) for power in (0.5, 2, 3)]
+    distances = metrics.cdist_dtw([np.sin(13.5 * time)], warped, itakura_max_slope=1.4)
+    assert_allclose(distances[0], [6.473229932424753, 5.990078596028786, 5.218007153222492], 1e-12)

@@ -44,54 +44,59 @@ def test_an_unknown_rule_is_an_error():
 
 
 @pytest.mark.parametrize("band", BANDS, ids=str)
-@pytest.mark.parametrize("channels", [1, 3])
-def test_matrices(walks, band, channels):
-    low, eps = 20 if "slope" in band else 1, 0.2 * channels
+@pytest.mark.parametrize(("channels", "ragged"), [(1, False), (1, True), (3, True)])
+def test_matrices(walks, band, channels, ragged):
+    low, eps = 30 if not ragged else 20 if "slope" in band else 1, 0.2 * channels
     A, B = walks(2, low, 30, channels), walks(19, low, 30, channels)
     expected = reference.matrix(lambda s, t: reference_rules.lcss(s, t, eps, **band), A, B)
     assert 0.1 < expected.mean() < 0.9
-    assert_array_equal(_elastic.cdist_lcss(A, B, eps, **named(band)), expected)
-    assert_array_equal(_elastic.cdist_lcss(B, A, eps, **named(band)).T, expected)
+    assert_array_equal(metrics.cdist_lcss(A, B, eps, **named(band)), expected)
+    assert_array_equal(metrics.cdist_lcss(B, A, eps, **named(band)).T, expected)
     expected = reference.matrix(lambda s, t: reference_rules.frechet(s, t, **band), A, B)
-    assert_allclose(_elastic.cdist_frechet(A, B, **named(band)), expected, rtol=1e-14)
-    assert_allclose(_elastic.cdist_frechet(B, A, **named(band), dtype="float32").T, expected, 1e-5)
+    assert_allclose(metrics.cdist_frechet(A, B, **named(band)), expected, rtol=1e-14)
+    assert_allclose(metrics.cdist_frechet(B, A, **named(band), dtype="float32").T, expected, 1e-5)
 
 
 @pytest.mark.parametrize("band", BANDS, ids=str)
 @pytest.mark.parametrize(("m", "n"), [(63, 65), (150, 97)])
 def test_one_long_pair(rng, band, m, n):
     s, t = rng.normal(size=(m, 1)), rng.normal(size=(n, 1))
-    assert _elastic.lcss(s, t, 0.1, **named(band)) == reference_rules.lcss(s, t, 0.1, **band)
+    assert metrics.lcss(s, t, 0.1, **named(band)) == reference_rules.lcss(s, t, 0.1, **band)
     expected = reference_rules.frechet(s, t, **band)
-    assert _elastic.frechet(s, t, **named(band)) == pytest.approx(expected, rel=1e-14)
+    assert metrics.frechet(s, t, **named(band)) == pytest.approx(expected, rel=1e-14)
 
 
 def test_lcss_counts_a_distance_of_exactly_eps(rng):
     for gap in rng.uniform(0, 9, 50):
-        assert _elastic.lcss([0.0], [gap], gap) == 1
-        assert _elastic.lcss([0.0], [gap], np.nextafter(gap, 0)) == 0
-    assert _elastic.lcss([[0, 0], [9, 9]], [[3, 4], [9, 15]], 5) == 0.5
+        assert metrics.lcss([0.0], [gap], gap) == 1
+        assert metrics.lcss([0.0], [gap], np.nextafter(gap, 0)) == 0
+    assert metrics.lcss([[0, 0], [9, 9]], [[3, 4], [9, 15]], 5) == 0.5
 
 
 @pytest.mark.parametrize("scale", [1e-280, 1e-170, 1e170, 1e300])
 def test_the_ends_of_the_float_range(scale):
     s, t = np.array([1, 2, 3, 9]) * scale, np.array([1, 2.2, 3, 4]) * scale
-    assert [_elastic.lcss(s, t, eps * scale) for eps in (0, 0.5)] == [0.5, 0.75]
-    assert_allclose([_elastic.frechet(s, t), _elastic.cdist_frechet([s, t])[0, 1]], 5 * scale)
+    assert [metrics.lcss(s, t, eps * scale) for eps in (0, 0.5)] == [0.5, 0.75]
+    assert_allclose([metrics.frechet(s, t), metrics.cdist_frechet([s, t])[0, 1]], 5 * scale)
 
 
 def test_symbols_match_only_when_equal():
-    assert _elastic.lcss("XMJYAUZ", "MZJAWXU", eps=5) == 4 / 7
-    assert (_elastic.frechet("aab", "abb"), _elastic.frechet("aab", "azb")) == (0, 1)
+    assert metrics.lcss("XMJYAUZ", "MZJAWXU", eps=5) == 4 / 7
+    assert (metrics.frechet("aab", "abb"), metrics.frechet("aab", "azb")) == (0, 1)
 
 
-@pytest.mark.parametrize("band", BANDS, ids=str)
-def test_tslearn_agrees(walks, band):
-    theirs = pytest.importorskip("tslearn.metrics")
-    for s, t in zip(walks(5, 20, 30, 2), walks(5, 20, 30, 2), strict=True):
-        assert _elastic.lcss(s, t, 0.5, **named(band)) == theirs.lcss(s, t, 0.5, **named(band))
-        expected = theirs.frechet(s, t, **named(band))
-        assert _elastic.frechet(s, t, **named(band)) == pytest.approx(expected)
+@pytest.mark.parametrize(
+    ("band", "matches", "distance"),
+    [
+        ({}, 22, 0.6156487227422067),
+        ({"radius": 0}, 19, 1.143400074469846),
+        ({"slope": 2}, 19, 1.143400074469846),
+    ],
+)
+def test_the_values_of_tslearn_0_11(band, matches, distance):
+    s, t = (np.sin(np.arange(n)[:, None] ** 1.5 * [k, k / 3]) for n, k in ((24, 0.11), (29, 0.07)))
+    assert metrics.lcss(s, t, 0.3, **named(band)) == matches / 24
+    assert metrics.frechet(s, t, **named(band)) == pytest.approx(distance, rel=1e-12)
 
 
 @pytest.mark.parametrize("m", [1, 2, 7, 32, 33, 70, 128])

@@ -18,11 +18,12 @@ precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
     state         what a sweep carries
     strip         four rows of a table, held in registers
     batch         strips with one pair in each lane
+    diagonal_band such a batch within a Sakoe-Chiba band, without masks
     stagger       strips with one pair across all lanes
     pairs         the entry points
     clean_arrays  one pair of NumPy arrays, with no Python in between
     pruning       lower bounds and cutoffs, for the neighbour search
-    warping_path  the way back through DTW's table
+    small_pair    DTW a cell at a time, for a pair too small for the lanes
 
 `shapes/` computes the features of the kernels on local shapes, a file for each family.
 

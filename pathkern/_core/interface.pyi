@@ -53,18 +53,6 @@ class Core(Protocol):
         self, band: Band, x: Array, y: Array
     ) -> tuple[list[tuple[int, int]], float]: ...
     def has_path(self, spec: Band, m: int, n: int) -> bool: ...
-    def trace_block(
-        self,
-        band_spec: Band,
-        symbols: bool,
-        scale: float,
-        x: Array,
-        y: Array,
-        top: int,
-        bottom: int,
-        first: int,
-        row_above: Array,
-    ) -> tuple[float, list[tuple[int, int]], int]: ...
     def band_spans(self, spec: Band, m: int, n: int) -> Indices: ...
     def flow_pairs(
         self,

@@ -95,7 +95,8 @@ VEC_INLINE Vec rounded(Vec x) {
     return {round(x.a), round(x.b)};
 }
 
-// Keeps a product from being fused into each sum that uses it: adders are idle, multipliers not.
+// Computes a product once. The compiler would otherwise fuse it into each sum that uses it, which
+// moves work from the idle adders to the busy multipliers.
 VEC_INLINE Vec once(Vec x) {
 #if defined(__FMA__)
     asm("" : "+v"(x.a));

@@ -45,8 +45,10 @@ cdef extern from "simd.h" nogil:
 ctypedef Py_ssize_t index
 
 cdef enum:
-    ROWS = 4    # rows of a strip
-    CHUNK = 16  # columns whose local values are buffered at a time
+    # Rows of a strip. Four cells of two registers each leave room for the arithmetic in AVX2's 16.
+    ROWS = 4
+    # Columns whose local values are buffered at a time: 4 to 16 KB, within the L1 cache.
+    CHUNK = 16
 
 
 cdef struct Fraction:

@@ -1,11 +1,11 @@
 // Which cells of a row count, by BAND.
 
 enum BandKind {
-    EVERYWHERE, SAKOE_CHIBA, DIAGONALS, ITAKURA, WEIGHTY_FROM_END, WEIGHTY_FROM_BOTH_ENDS
+    EVERYWHERE, SAKOE_CHIBA, DIAGONALS, ITAKURA, SIGNIFICANT_FROM_END, SIGNIFICANT_FROM_BOTH_ENDS
 };
 
 struct Band {
-    const int64* weighty;
+    const int64* significant;
     int64 radius;
     double slope;
 };
@@ -37,8 +37,8 @@ __device__ __noinline__ Span cone(double slope, int64 m, int64 n, int64 i) {
     return clipped(start, last + 1, n);
 }
 
-INLINE Span weighty_row(const Band& band, int n, int i) {
-    return clipped(band.weighty[2 * i], band.weighty[2 * i + 1], n);
+INLINE Span significant_row(const Band& band, int n, int i) {
+    return clipped(band.significant[2 * i], band.significant[2 * i + 1], n);
 }
 
 INLINE Span band_row(const Band& band, int m, int n, int i) {
@@ -50,7 +50,8 @@ INLINE Span band_row(const Band& band, int m, int n, int i) {
         case DIAGONALS: return clipped(start, stop, n);
         case ITAKURA:
             return cone(band.slope, m, n, i).overlap(cone(band.slope, m, n, m - 1 - i).mirrored(n));
-        case WEIGHTY_FROM_END: return weighty_row(band, n, m - 1 - i).mirrored(n);
-        default: return weighty_row(band, n, m - 1 - i).mirrored(n).hull(weighty_row(band, n, i));
+        case SIGNIFICANT_FROM_END: return significant_row(band, n, m - 1 - i).mirrored(n);
+        default:
+            return significant_row(band, n, m - 1 - i).mirrored(n).hull(significant_row(band, n, i));
     }
 }

@@ -59,8 +59,8 @@ def tabulated(
     ground, callbacks = steps.ground, None
     if cells > _TABLE_CELLS:
         pass_rows = core(dtype.itemsize).pass_rows
-        every = pass_rows * max(1, _TABLE_CELLS // (pass_rows * len(y)))
-        callbacks = Callbacks(check, every, table_rows=table_rows)
+        height = pass_rows * max(1, _TABLE_CELLS // (pass_rows * len(y)))
+        callbacks = Callbacks(check, table_rows, height)
     else:
         ground = ground._replace(table=table_rows(0, len(x)))
     x_codes, y_codes = (np.arange(len(z), dtype=dtype)[:, None] for z in (x, y))

@@ -79,9 +79,9 @@ class GpuSweeps:
         self.y = self.x if steps.y is steps.x else gpu.hold(steps.y, _MOST_ROWS)
         self.x_starts = gpu.hold(a.starts)
         self.y_starts = self.x_starts if b is a else gpu.hold(b.starts)
-        self.scales, self.table, self.weighty = (
+        self.scales, self.table, self.significant = (
             None if array is None else gpu.hold(array)
-            for array in (self.ground.scales, self.ground.table, band.weighty)
+            for array in (self.ground.scales, self.ground.table, band.significant)
         )
 
     def pairs(self, rule: Rule, rows: Indices, columns: Indices, check: Check) -> Array:
@@ -141,7 +141,7 @@ class GpuSweeps:
             return (
                 _struct(self.scales, self.table, table_width, *ground_numbers),
                 _struct(*map(real, numbers)),
-                _struct(self.weighty, self.band.radius, np.float64(self.band.slope)),
+                _struct(self.significant, self.band.radius, np.float64(self.band.slope)),
             )
 
     def _build(self, rule: Rule) -> Build:

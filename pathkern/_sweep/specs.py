@@ -27,13 +27,13 @@ class Band(NamedTuple):
     kind: str = "everywhere"
     radius: int = 0
     slope: float = 0.0
-    weighty: Indices | None = None
+    significant: Indices | None = None
 
     def cells_in_a_row(self, m: float, n: float) -> int:
         """Roughly, for planning."""
         if self.kind in ("sakoe_chiba", "diagonals"):
             n = min(n, 2 * self.radius + 1 + abs(m - n))
-        elif self.weighty is not None:
+        elif self.significant is not None:
             n = min(n, 10 * max(m, n) ** 0.5 + abs(m - n))
         return int(n)
 
@@ -122,9 +122,7 @@ class Callbacks(NamedTuple):
 
     check: Check
     """Called every few milliseconds. It raises to end the sweep."""
-    visit_every: int = 0
-    """Rows of one pair between calls to the next two: a multiple of the core's `pass_rows`."""
-    keep_row: Callable[[int, Array], object] | None = None
-    """Given the first column in the band and, from there, the row above the next one to sweep."""
     table_rows: Callable[[int, int], Array] | None = None
-    """Given start and stop, returns those rows of the ground's table."""
+    """For one pair whose ground is a table: given start and stop, it returns those rows."""
+    table_height: int = 0
+    """How many rows to ask it for at a time: a multiple of the core's `pass_rows`."""

@@ -1,5 +1,6 @@
 """The steps of two collections, ready for a ground formula of the core or for a function."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -168,6 +169,12 @@ def centre(values: Array) -> Array:
     """A typical step, which outliers do not move: each channel's median over about 32 steps."""
     sample = np.sort(values[:: len(values) // 32 + 1], axis=0)
     return sample[len(sample) // 2]
+
+
+def magnitude(*collections: Sequences) -> float:
+    """A power of two near the largest absolute value: dividing by it is exact."""
+    largest = max(max(data.values.max(), -data.values.min()) for data in collections)
+    return math.ldexp(1.0, max(math.frexp(largest)[1] - 1, -960))
 
 
 def distance_steps(

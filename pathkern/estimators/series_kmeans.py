@@ -24,8 +24,8 @@ from pathkern._data.series import resampled
 from pathkern._data.state import Storable
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import Workers
+from pathkern._sweep.steps import magnitude
 from pathkern.kernels.alignment import averaging
-from pathkern.kernels.alignment.recurrences import magnitude
 from pathkern.metrics._distances import Distance
 
 # As in tslearn, so that a seed gives the same clusters.

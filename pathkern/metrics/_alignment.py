@@ -17,10 +17,10 @@ from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import finite
 from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.bands import band_of
-from pathkern.kernels.alignment.dtw import DtwDistances, dtw_pair
+from pathkern.kernels.alignment.dtw import DTW, DtwDistances, dtw_pair
 from pathkern.kernels.alignment.gak import exponential, gak_sweeper, log_normalized, normalized_gak
+from pathkern.kernels.alignment.paths import best_path
 from pathkern.kernels.alignment.soft_dtw import soft_dtw_job, soft_dtw_sweeper
-from pathkern.kernels.alignment.warping_path import warping_path
 from pathkern.kernels.bandwidths import median_distance
 from pathkern.metrics._arguments import MakeJob, matrix, packed_pair, require_numpy
 
@@ -58,7 +58,7 @@ def dtw_path(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return shortcuts.dtw_path(s1, s2, band) or warping_path(*packed_pair(s1, s2), band)
+    return shortcuts.dtw_path(s1, s2, band) or best_path(DTW, *packed_pair(s1, s2), band)
 
 
 def cdist_dtw(

@@ -23,9 +23,11 @@ def require_numpy(be: Any) -> None:
     )
 
 
-def packed_pair(s1: Any, s2: Any) -> tuple[Sequences, Sequences]:
-    a, b = as_sequence(s1, "s1"), as_sequence(s2, "s2")
-    return in_one_alphabet(a, Layout.of(a).conformed(b, "s2", "s1"))
+def packed_pair(
+    s1: Any, s2: Any, names: tuple[str, str] = ("s1", "s2")
+) -> tuple[Sequences, Sequences]:
+    a, b = as_sequence(s1, names[0]), as_sequence(s2, names[1])
+    return in_one_alphabet(a, Layout.of(a).conformed(b, names[1], names[0]))
 
 
 def matrix(job: MakeJob, dataset1: Any, dataset2: Any, workers: Workers, dtype: Any) -> Array:

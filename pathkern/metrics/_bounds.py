@@ -11,8 +11,8 @@ from pathkern._data.layout import Layout
 from pathkern._data.parameters import whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
+from pathkern.kernels.alignment.bands import band_of
 from pathkern.kernels.alignment.paths import band_mask, envelope
-from pathkern.kernels.alignment.recurrences import band_of
 from pathkern.metrics._arguments import require_numpy
 
 GLOBAL_CONSTRAINT_CODE = {None: 0, "": 0, "itakura": 1, "sakoe_chiba": 2}

@@ -12,8 +12,8 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._schedule.tiles import require_room
 from pathkern._sweep.specs import Band
-from pathkern._sweep.steps import finite
-from pathkern.kernels.alignment.recurrences import band_of, magnitude
+from pathkern._sweep.steps import finite, magnitude
+from pathkern.kernels.alignment.bands import band_of
 from pathkern.metrics._alignment import cdist_dtw, cdist_soft_dtw, cdist_soft_dtw_normalized
 from pathkern.metrics._elastic import cdist_frechet
 

@@ -10,9 +10,10 @@ from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Pairs, trace
 from pathkern._sweep.specs import Rule
 from pathkern.kernels.alignment import paths
+from pathkern.kernels.alignment.bands import band_of
+from pathkern.kernels.alignment.dtw import DTW, FRECHET
 from pathkern.kernels.alignment.lcss import lcss_sweeper
 from pathkern.kernels.alignment.paths import Path
-from pathkern.kernels.alignment.recurrences import DTW, FRECHET, band_of
 from pathkern.metrics._arguments import packed_pair, require_numpy
 
 

@@ -7,8 +7,8 @@ from pathkern._data.types import Array
 from pathkern._sweep.backward import Pairs, Wanted
 from pathkern._sweep.specs import Band
 from pathkern.kernels.alignment import paths
+from pathkern.kernels.alignment.bands import EVERYWHERE, band_of, require_paths
 from pathkern.kernels.alignment.gradients import soft_dtw_gradients
-from pathkern.kernels.alignment.recurrences import EVERYWHERE, band_of, require_paths
 from pathkern.metrics._alignment import sigma_gak, soft_dtw
 from pathkern.metrics._arguments import packed_pair, require_numpy
 from pathkern.metrics._paths import checked_costs

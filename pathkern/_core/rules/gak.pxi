@@ -185,10 +185,6 @@ cdef inline double balanced_weight(double along, double other) noexcept nogil:
 
 
 cdef inline WideGak wide_local_kernel(Vec u, Vec window, bint cuturi) noexcept nogil:
-    """kappa for g = window * 2 ** -u, however large u is."""
-    cdef Vec depth = nearest(u)
-    cdef Fraction g = small_decay(maximum(minimum(u - depth, splat(0.5)), splat(-0.5)))
-    g.top = g.top * window
-    if cuturi:
-        g.bottom = g.bottom * 2.0 - g.top * half_power(minimum(depth, splat(BIAS)))
-    return wide(g.top / g.bottom, depth)
+    """One kappa on its own, for g = window * 2 ** -u."""
+    cdef Fraction kappa = wide_kernel(CUTURI_ROUTE if cuturi else PLAIN_ROUTE, 1, &u, &window, 0)
+    return wide(kappa.top / kappa.bottom if SHARES_DIVISIONS else kappa.top, u)

@@ -13,7 +13,7 @@ cdef enum:
 cdef enum:
     TIERS = 9
     SERIES_TERMS = 32         # of a Taylor series: enough within a quarter of its radius
-    STRETCH_COLUMNS = 48      # that share one route: fewer would span less, but be set up more often
+    STRETCH_COLUMNS = 160     # share a route: fewer may need a lower degree, but choosing is slow
     MOST_TABULATED = 1 << 14  # a larger table of costs takes longer to convert than to use
 
 cdef Polynomial TIERED_KERNELS[2][TIERS]  # kappa in u, plain and Cuturi's, by rising degree
@@ -96,11 +96,11 @@ cdef inline int choose_route(
         if cuturi and not any_at_most(splat(0.65), u):
             return PADE_ROUTE
         return general_route(&sweep.constants)
-    while any_at_most(splat(TIER_LIMITS[cuturi][tier]), u):
-        tier += 1
+    for k in range(TIERS - 1):  # with no branch to mispredict
+        tier += any_at_most(splat(TIER_LIMITS[cuturi][k]), u)
     cdef Polynomial* tiered = &TIERED_KERNELS[cuturi][tier]
     polynomial.terms = tiered.terms
-    for k in range(tiered.terms):
+    for k in range(MOST_TERMS):
         polynomial.coefficients[k] = tiered.coefficients[k] * sweep.rate_powers[k] * factor
     return POLYNOMIAL_ROUTE
 
@@ -185,7 +185,7 @@ cdef inline void to_kernels(
 cdef inline Fraction wide_kernel(
     int route, real rate, Vec* costs, const Vec* windows, index r
 ) noexcept nogil:
-    """For kappa = mantissa * 2 ** -depth: replace costs[r] by the depth, and return the mantissa."""
+    """For kappa = mantissa * 2 ** -depth: replace costs[r] by the depth; return the mantissa."""
     cdef Vec u = once(costs[r] * rate)
     cdef Vec depth = rounded(u)
     cdef Fraction g = small_decay(minimum(u - depth, splat(0.5)))  # 0.5 in place of inf - inf
@@ -197,7 +197,9 @@ cdef inline Fraction wide_kernel(
     return divided(g)
 
 
-cdef inline void to_wide_kernels(int route, real rate, Vec* costs, const Vec* windows) noexcept nogil:
+cdef inline void to_wide_kernels(
+    int route, real rate, Vec* costs, const Vec* windows
+) noexcept nogil:
     """Replace a column's ROWS costs by the depths of kappa. The mantissas go CHUNK columns on."""
     cdef Fraction mantissas[ROWS]
     mantissas[0] = wide_kernel(route, rate, costs, windows, 0)

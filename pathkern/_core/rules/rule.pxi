@@ -65,7 +65,7 @@ cdef cppclass CellRule:
 
     @staticmethod
     void __fastcall renormalise(void* cell) noexcept nogil:
-        """Called on each cell that leaves a strip, at the bottom or after CHUNK buffered columns."""
+        """Called on each cell that leaves a strip: at its bottom, or at the end of a stretch."""
 
     # A sum over all cells. The total is itself a cell, which starts as `no_path`.
 

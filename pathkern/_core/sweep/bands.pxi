@@ -1,40 +1,48 @@
 # Which cells of a row count. Every band is symmetric in the two sequences.
 
 cdef enum BandKind:
-    EVERYWHERE, SAKOE_CHIBA, DIAGONALS, ITAKURA, WEIGHTY_FROM_END, WEIGHTY_FROM_BOTH_ENDS
+    EVERYWHERE
+    SAKOE_CHIBA  # within `radius` of the diagonals through the first cell and the last
+    DIAGONALS    # within `radius` of the diagonal through the first cell
+    ITAKURA
+    # The path kernel skips the cells whose weight is negligible. Its weights start at the last
+    # cell or, when it also sums the kernel of the reversed sequences, at the first as well.
+    SIGNIFICANT_FROM_END
+    SIGNIFICANT_FROM_BOTH_ENDS
 
 cdef dict BANDS = {
     "everywhere": EVERYWHERE, "sakoe_chiba": SAKOE_CHIBA, "diagonals": DIAGONALS,
-    "itakura": ITAKURA, "weighty_from_end": WEIGHTY_FROM_END,
-    "weighty_from_both_ends": WEIGHTY_FROM_BOTH_ENDS,
+    "itakura": ITAKURA, "significant_from_end": SIGNIFICANT_FROM_END,
+    "significant_from_both_ends": SIGNIFICANT_FROM_BOTH_ENDS,
 }
 
 
 cdef struct Span:
-    index start, stop
+    index start, stop  # columns start .. stop - 1
 
 
 cdef struct Band:
     BandKind kind
     index radius
     double slope
-    const int64_t* weighty  # for each row of the path weights, the start and stop that matter
-    bint whole_rows         # sweep the cells outside the band too, masked
+    const int64_t* significant  # for each row of the path weights, its start and stop
+    bint whole_rows             # sweep the cells outside the band too, masked
 
 
 cdef Band read_band(spec) except *:
     cdef Band band
-    cdef const int64_t[:, ::1] weighty
+    cdef const int64_t[:, ::1] significant
     kind, band.radius, band.slope, table = <tuple> spec  # quicker than by name
-    band.kind, band.weighty = BANDS[kind], <const int64_t*> NULL
+    band.kind, band.significant = BANDS[kind], <const int64_t*> NULL
     band.whole_rows = False
     if table is not None:
-        weighty = table
-        band.weighty = &weighty[0, 0]
+        significant = table
+        band.significant = &significant[0, 0]
     return band
 
 
 cdef inline Span hull(Span a, Span b) noexcept nogil:
+    """The shortest span that holds both."""
     if a.start >= a.stop:
         return b
     if b.start >= b.stop:
@@ -53,7 +61,8 @@ cdef inline Span mirrored(Span span, index n) noexcept nogil:
 cdef inline Span cone(double slope, index m, index n, index i) noexcept nogil:
     """The j with n i <= slope m j and m j <= slope n i.
 
-    A quotient only guesses the ends. The products decide, as they do with the sequences swapped.
+    Quotients give a first guess at the ends, and the products then decide. They round the same way
+    when the sequences are swapped, which keeps the band symmetric.
     """
     cdef double height = n * i
     cdef index start = <index> (height / (slope * m))
@@ -65,11 +74,12 @@ cdef inline Span cone(double slope, index m, index n, index i) noexcept nogil:
     return Span(start, last + 1)
 
 
-cdef inline Span weighty_row(const Band* band, index n, index i) noexcept nogil:
-    return Span(band.weighty[2 * i], min(<index> band.weighty[2 * i + 1], n))
+cdef inline Span significant_row(const Band* band, index n, index i) noexcept nogil:
+    return Span(band.significant[2 * i], min(<index> band.significant[2 * i + 1], n))
 
 
 cdef inline Span band_row(const Band* band, index m, index n, index i) noexcept nogil:
+    """The columns of row i in an m by n table; Span(0, 0) if there are none."""
     cdef Span span = Span(0, n)
     if i >= m:
         return Span(0, 0)
@@ -80,9 +90,9 @@ cdef inline Span band_row(const Band* band, index m, index n, index i) noexcept 
     elif band.kind == ITAKURA:
         span = overlap(cone(band.slope, m, n, i), mirrored(cone(band.slope, m, n, m - 1 - i), n))
     elif band.kind != EVERYWHERE:
-        span = mirrored(weighty_row(band, n, m - 1 - i), n)
-        if band.kind == WEIGHTY_FROM_BOTH_ENDS:
-            span = hull(span, weighty_row(band, n, i))
+        span = mirrored(significant_row(band, n, m - 1 - i), n)
+        if band.kind == SIGNIFICANT_FROM_BOTH_ENDS:
+            span = hull(span, significant_row(band, n, i))
     span = overlap(span, Span(0, n))
     return span if span.start < span.stop else Span(0, 0)
 

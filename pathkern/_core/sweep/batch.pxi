@@ -1,7 +1,7 @@
-# One pair in each lane. Nothing crosses lanes, and the pairs may differ in length.
+# A batch: one pair in each lane. Nothing crosses lanes, and the pairs may differ in length.
 
 cdef enum:
-    TRANSPOSED_AT_ONCE = 64
+    TRANSPOSED_AT_ONCE = 64  # numbers from each lane: their vectors take a small part of L1
 
 
 cdef int load_batch(
@@ -58,7 +58,11 @@ cdef inline bint share_a_row(const Pair* pairs) noexcept nogil:
 cdef inline void load_rows(
     Sweep* sweep, const Pair* pairs, index i, bint shared, bint in_place
 ) noexcept nogil:
-    """Fill `sweep.xs`; or, if `in_place` allows it, show the ground where the rows lie."""
+    """Put the strip's ROWS steps from i into `sweep.xs`. With `shared`, all lanes have the same.
+
+    If `in_place` allows it, shared steps of several channels are not copied: the ground reads them
+    where they are.
+    """
     cdef index lane, r, width = sweep.ground.width
     cdef Vec* xs = sweep.xs.data()
     cdef const real* x
@@ -82,7 +86,7 @@ cdef inline void load_rows(
 
 
 cdef inline void widen(Cell* row, Span* valid, Span wanted) noexcept nogil:
-    """Make the row readable over `wanted`: outside `valid`, no path reaches it."""
+    """Fill with `no_path` the columns that are `wanted`, but that the last strip did not write."""
     cdef index j
     for j in range(wanted.start, min(wanted.stop, valid.start)):
         row[j] = row.no_path()
@@ -127,7 +131,7 @@ cdef int sweep_batch(
             wanted, sweep.clear = sweep.reaches[strip].counted, sweep.reaches[strip].clear
             sweep.limits = &sweep.limit_table[2 * i]
         span = wanted
-        if cutoff != NULL:
+        if cutoff != NULL:  # start with the columns that the surviving cells above can reach
             span = overlap(wanted, Span(valid.start, valid.stop + ROWS))
             cutoff = &sweep.cutoffs[strip]
         load_rows(sweep, pairs, i, shared, True)

@@ -3,7 +3,7 @@
 
 cdef enum:
     MOST_SCALAR_TERMS = 800  # in fewer, setting up the lanes costs more than they save
-    MOST_TRACED_CELLS = 1 << 14
+    MOST_TRACED_CELLS = 1 << 14  # beyond this, checking and packing are small beside the path
 
 
 cdef index clean_width(array, Py_buffer* view) noexcept:
@@ -46,14 +46,7 @@ cdef class CleanPair:
 
     cdef real whole_table(self, band, list cells) except? -1:
         cdef Band limits = read_band(band)
-        cdef vector[real] costs = vector[real](self.pair.n + 1)
-        cdef index j
-        for j in range(self.pair.n):
-            costs[j + 1] = INFINITY
-        return dtw_block(
-            &limits, False, 1, self.pair, self.width, Span(0, self.pair.m), Span(0, self.pair.n),
-            costs.data(), cells, &j,
-        )
+        return scalar_dtw(&limits, self.pair, self.width, cells)
 
     def __dealloc__(self):
         PyBuffer_Release(&self.views[0])

@@ -9,7 +9,9 @@
 #     . . . x x x x x x
 
 
-cdef inline bint suits_diagonal_band(const Sweep* sweep, Cell* rule, const Pair* pairs) noexcept nogil:
+cdef inline bint suits_diagonal_band(
+    const Sweep* sweep, Cell* rule, const Pair* pairs
+) noexcept nogil:
     cdef index lane
     if not rule.takes_costs() or rule.free_start() or not has_plain_squares(&sweep.ground):
         return False

@@ -1,13 +1,16 @@
 # The entry points: lists of pairs go in, and each takes the cheaper way onto the lanes.
 
 cdef enum:
-    BATCH_BYTES = 1 << 26  # a batch keeps a vector for each step; staggering keeps a number
+    # The most working memory for a batch, which keeps a vector for each step. Longer pairs are
+    # staggered, which keeps a single number for each.
+    BATCH_BYTES = 1 << 26
 
 
 cdef bint batch_is_cheaper(const Sweep* sweep, const Pair* pairs, index count) noexcept nogil:
+    """Compare the columns that the two would sweep. Staggered ones take about 1.6 times as long."""
     cdef index lane, width, m = 0, n = 0
     cdef double staggered = 0
-    if count == 1 or sweep.visit_every:
+    if count == 1 or sweep.table_height:
         return False
     for lane in range(count):
         m, n = max(m, pairs[lane].m), max(n, pairs[lane].n)
@@ -24,6 +27,7 @@ cdef bint batch_is_cheaper(const Sweep* sweep, const Pair* pairs, index count) n
 cdef int sweep_all(
     Sweep* sweep, Cell* rule, const Pair* pairs, index total, const double* cutoffs, double* out
 ) except -1 nogil:
+    """Take the pairs LANES at a time. A last, partial batch repeats its last pair."""
     cdef Pair batch[LANES]
     cdef double values[LANES]
     cdef Vec cutoff = splat(0)
@@ -44,7 +48,7 @@ cdef int sweep_all(
         done += count
         for k in range(done - count, done):
             lost += isnan(out[k]) != 0
-        # A wide rule takes about 1.5 times as long, so beyond a third it is quicker to use it alone.
+        # A wide rule takes about 1.5 times as long, so if a third are lost, leave it the rest.
         if 3 * lost > done:
             for k in range(done, total):
                 out[k] = NAN
@@ -70,8 +74,7 @@ cdef int run(
     memset(&sweep.constants, 0, sizeof(Constants))
     sweep.callbacks, sweep.held, sweep.work = <PyObject*> callbacks, <PyObject*> held, 0
     sweep.limits, sweep.tap.row = <const Vec*> NULL, <real*> NULL
-    sweep.visit_every = 0 if callbacks is None else callbacks.visit_every
-    sweep.next_visit = 0 if sweep.visit_every else -1
+    sweep.table_height, sweep.table_stop = 0 if callbacks is None else callbacks.table_height, 0
     sweep.xs.resize(ROWS * width)
     for lane in range(LANES):
         sweep.loaded[lane] = Pair(NULL, NULL, 0, 0)
@@ -137,4 +140,7 @@ def sweep_last_row(rule, ground, band, const real[:, ::1] x, const real[:, ::1] 
     run(&sweep, rule, ground, band, callbacks, x.shape[1], 1, Work(&pair, NULL, &value))
     if sweep.last_row.empty():
         raise ValueError(f"The cell rule {rule.name!r} has no free start, so it keeps no last row")
-    return copy_of(sweep.last_row.data() + sweep.last_row.size() - pair.n, pair.n)
+    row = numpy.empty(pair.n, f"f{sizeof(real)}")
+    cdef real[::1] out = row
+    memcpy(&out[0], &sweep.last_row[sweep.last_row.size() - pair.n], pair.n * sizeof(real))
+    return row

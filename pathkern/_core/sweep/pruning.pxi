@@ -10,6 +10,7 @@ cdef inline Vec squared_excess(Vec x, Vec low, Vec high) noexcept nogil:
 
 
 cdef inline bint still_promising(const Vec* front, Vec cutoff) noexcept nogil:
+    """Whether any cell of the front, in any lane, is within the cutoff."""
     return any_at_most(minimum(minimum(front[0], front[1]), minimum(front[2], front[3])), cutoff)
 
 

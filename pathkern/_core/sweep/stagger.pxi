@@ -3,11 +3,15 @@
 
 cdef enum:
     PASS_ROWS = LANES * ROWS
-    LONGEST_LAG = 32
+    LONGEST_LAG = 32  # by then, the cost of handing cells from lane to lane is well spread
 
 
 cdef inline index best_lag(index width) noexcept nogil:
-    """A long lag idles lanes at both ends of a row; a short one interrupts them often."""
+    """For rows of `width` cells.
+
+    Lanes idle for LANES * lag columns at the ends of a row, and each of the width / lag hand-overs
+    costs about 4 columns. This minimises the sum.
+    """
     return max(1, min(<index> LONGEST_LAG, <index> sqrt(4.0 * width / LANES)))
 
 
@@ -68,6 +72,7 @@ cdef inline Cell total_of_lanes(const Cell* totals) noexcept nogil:
 
 
 cdef double sweep_staggered(Sweep* sweep, Cell* rule, Pair pair) except? -1 nogil:
+    """The pair's result. Each pass sweeps PASS_ROWS rows, and keeps its last row for the next."""
     cdef index width = sweep.ground.width, parts = sizeof(Cell) // sizeof(Vec)
     cdef index lag = best_lag(band_width(&sweep.band, pair.m, pair.n))
     cdef index delay = (LANES - 1) * lag, i = 0, j, k, c, lane, count, stop
@@ -95,8 +100,8 @@ cdef double sweep_staggered(Sweep* sweep, Cell* rule, Pair pair) except? -1 nogi
         write_cell(&front[CORNER], row, j)
 
     while i < pair.m:
-        if i == sweep.next_visit:
-            visit(sweep, i, row, valid)
+        if sweep.table_height and i == sweep.table_stop:
+            fetch_table_rows(sweep)
         span = load_pass(sweep, pair, i, lag, &limits[0] if masked else NULL)
         lane = min(<index> LANES, (pair.m - i + ROWS - 1) // ROWS) - 1  # the last one in use
         stop = span.stop + lane * lag if span.start < span.stop else span.start

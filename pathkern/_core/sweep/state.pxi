@@ -90,8 +90,10 @@ cdef cppclass Sweep:
 
     PyObject* callbacks  # a `pathkern._sweep.specs.Callbacks`, or None
     PyObject* held       # a list, which keeps the table from `table_rows` alive
-    uint64_t caller_mode
-    index work, next_visit, visit_every
+    uint64_t caller_mode  # the floating-point mode outside the sweep
+    index work           # columns swept since the last poll
+    index table_height   # rows that `table_rows` gives at a time, or 0
+    index table_stop     # the first row that it has not yet given
 
     # The current strip. In a lane, its first row is `row`, and column j is the pair's j - lag.
     vector[Vec] xs
@@ -129,17 +131,13 @@ cdef int check_for_interruption(Sweep* sweep) except -1 with gil:
     return 0
 
 
-cdef int visit(Sweep* sweep, index i, const real* above, Span valid) except -1 with gil:
-    """Before row i, show Python the row above it, or ask it for the next rows of the table."""
-    callbacks = <object> sweep.callbacks
-    sweep.next_visit += sweep.visit_every
-    if callbacks.table_rows is not None:
-        table = call_python(sweep, callbacks.table_rows, (i, sweep.next_visit))
-        (<list> sweep.held)[:] = [table]
-        point_at_table(&sweep.ground, table, i)
-    if callbacks.keep_row is not None:
-        row = copy_of(above + valid.start, max(0, valid.stop - valid.start))
-        call_python(sweep, callbacks.keep_row, (valid.start, row))
+cdef int fetch_table_rows(Sweep* sweep) except -1 with gil:
+    """Ask Python for the next rows of the ground's table."""
+    cdef index start = sweep.table_stop
+    sweep.table_stop += sweep.table_height
+    table = call_python(sweep, (<object> sweep.callbacks).table_rows, (start, sweep.table_stop))
+    (<list> sweep.held)[:] = [table]
+    point_at_table(&sweep.ground, table, start)
     return 0
 
 
@@ -149,9 +147,3 @@ cdef object call_python(Sweep* sweep, function, tuple arguments):
     answer = function(*arguments)
     flush_denormals()
     return answer
-
-
-cdef object copy_of(const real* numbers, index count):
-    return numpy.frombuffer(
-        bytearray((<const char*> numbers)[:count * sizeof(real)]), f"f{sizeof(real)}"
-    )

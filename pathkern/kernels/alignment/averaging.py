@@ -11,9 +11,10 @@ from pathkern._schedule.tiles import Workers
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import ONE_THREAD, Pairs, Wanted, trace
 from pathkern._sweep.specs import Band
+from pathkern.kernels.alignment.bands import require_paths
+from pathkern.kernels.alignment.dtw import DTW
 from pathkern.kernels.alignment.gradients import soft_dtw_gradients
 from pathkern.kernels.alignment.paths import in_safe_units
-from pathkern.kernels.alignment.recurrences import DTW, require_paths
 
 Report = Callable[[int, float], None] | None
 """Is told each iteration's number and mean squared distance."""

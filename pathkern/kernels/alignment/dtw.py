@@ -6,7 +6,7 @@ multiplied by a power of two.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -75,33 +75,40 @@ class DtwDistances:
 
         return squares._replace(tile=tile)
 
-    def rescues(self, squares: Array, pruned: bool = False) -> Iterator[tuple[Array, float]]:
-        """Each mask of squares that left the range, with the scale that brings them back."""
-        if (small := squares < LEAST_SQUARE).any() and self._has_tiny_values:
-            yield small, RESCUE_SCALE
-        if not pruned and (large := squares > MOST_SQUARE).any():
-            yield large, 1 / RESCUE_SCALE
-
-    def scaled(self, scale: float) -> Sweeper:
-        """The sweeper in float64, with each difference multiplied by `scale`."""
-        a, b = self.sweeper.a, self.sweeper.b
-        ground = Ground("squared_distance", a.channels, scales=np.full(a.channels, scale))
-        return replace(self.sweeper, steps=Steps(ground, a.values, b.values), dtype=FLOAT64)
-
     def _roots(
         self, squares: Array, rows: Indices, columns: Indices, check: Check, pruned: bool = False
     ) -> Array:
-        distances = np.sqrt(squares) * self.unit
-        for lost, scale in self.rescues(squares, pruned):
+        distances, a, b = np.sqrt(squares) * self.unit, self.sweeper.a, self.sweeper.b
+        if pruned:  # inf then means "above the cutoff"
+            squares = np.minimum(squares, MOST_SQUARE)
+        for lost, scale in rescues(squares, lambda: self._has_tiny_values):
+            steps = Steps(scaled_ground(a.channels, scale), a.values, b.values)
             i, j = (np.broadcast_to(k, squares.shape)[lost] for k in (rows, columns))
-            distances[lost] = unscaled_root(self.scaled(scale).pairs(i, j, check), scale)
+            scaled = replace(self.sweeper, steps=steps, dtype=FLOAT64).pairs(i, j, check)
+            distances[lost] = unscaled_root(scaled, scale)
         return distances
 
     @cached_property
     def _has_tiny_values(self) -> bool:
-        """If not, a square below LEAST_SQUARE is a true zero."""
-        sides = (self.sweeper.a.values, self.sweeper.b.values)
-        return any(((np.abs(z) < _TINY) & (z != 0)).any() for z in sides)
+        return has_tiny_values(self.sweeper.a.values, self.sweeper.b.values)
+
+
+def rescues(squares: Array, may_underflow: Callable[[], bool]) -> Iterator[tuple[Array, float]]:
+    """Each mask of squares that left the range, with the scale that brings them back."""
+    if (small := squares < LEAST_SQUARE).any() and may_underflow():
+        yield small, RESCUE_SCALE
+    if (large := squares > MOST_SQUARE).any():
+        yield large, 1 / RESCUE_SCALE
+
+
+def has_tiny_values(*steps: Array) -> bool:
+    """If not, a square below LEAST_SQUARE is a true zero."""
+    return any(((np.abs(z) < _TINY) & (z != 0)).any() for z in steps)
+
+
+def scaled_ground(channels: int, scale: float) -> Ground:
+    """The squared distance, with each difference multiplied by `scale` first."""
+    return Ground("squared_distance", channels, scales=np.full(channels, scale))
 
 
 def unscaled_root(squares: Array | float, scale: float) -> Array:

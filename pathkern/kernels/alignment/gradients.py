@@ -10,7 +10,8 @@ from pathkern._data.types import Array, RangeError
 from pathkern._schedule.tiles import Workers
 from pathkern._sweep.backward import ONE_THREAD, Gradients, Pairs, Wanted, flow, trace
 from pathkern._sweep.specs import Band, Rule
-from pathkern.kernels.alignment.recurrences import DTW, EVERYWHERE
+from pathkern.kernels.alignment.bands import EVERYWHERE
+from pathkern.kernels.alignment.dtw import DTW
 
 _LEAST_GAMMA = 1e-300  # the reciprocal of a much smaller one overflows
 _FLOAT32_GAMMAS = 1e-20, 1e20  # beyond these, a cost that matters can leave float32's range

@@ -3,15 +3,13 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from pathkern._data.parameters import number
 from pathkern._data.sequences import Sequences
 from pathkern._sweep.specs import Band, Ground, Rule
 from pathkern._sweep.steps import FLOAT64, Steps
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels.alignment.bands import require_paths
-from pathkern.kernels.alignment.dtw import RESCUE_SCALE
+from pathkern.kernels.alignment.dtw import RESCUE_SCALE, scaled_ground
 
 
 def lcss_sweeper(a: Sequences, b: Sequences, eps: Any, band: Band) -> Sweeper:
@@ -26,7 +24,7 @@ def lcss_sweeper(a: Sequences, b: Sequences, eps: Any, band: Band) -> Sweeper:
         ground, scale = Ground("squared_distance", a.channels), 1.0
         if not 1e-100 < eps < 1e100:  # squares near ε² would leave the range of floats
             scale = RESCUE_SCALE if eps < 1 else 1 / RESCUE_SCALE
-            ground = ground._replace(scales=np.full(a.channels, scale))
+            ground = scaled_ground(a.channels, scale)
         threshold = _largest_square(eps * scale)
     steps = Steps(ground, a.values, b.values)
     return Sweeper(Rule("lcss", threshold=threshold), band, steps, a, b, FLOAT64)

@@ -11,7 +11,7 @@ from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Pairs, trace
 from pathkern._sweep.specs import Band, Rule
 from pathkern._sweep.steps import finite
-from pathkern.kernels.alignment.recurrences import EVERYWHERE, require_paths
+from pathkern.kernels.alignment.bands import EVERYWHERE, require_paths
 
 Path = list[tuple[int, int]]
 SUBSEQUENCE_DTW = Rule("subsequence_dtw")

@@ -42,8 +42,8 @@ def sweepers(
     m, n = a.longest, b.longest
     band = Band()
     if skip_negligible_cells and growth == 1 and max(m, n) > 24:
-        kind = "weighty_from_both_ends" if both_ways else "weighty_from_end"
-        band = Band(kind, weighty=weights.significant_columns(max(m, n)))
+        kind = "significant_from_both_ends" if both_ways else "significant_from_end"
+        band = Band(kind, significant=weights.significant_columns(max(m, n)))
     sweeper = Sweeper(rule, band, steps, a, b, dtype)
     if both_ways:
         return [sweeper]
