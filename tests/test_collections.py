@@ -188,6 +188,11 @@ def test_soft_masking_has_no_effect(save):
     assert read_split(save("sequence\nacgt\n", "lower.csv"), fasta)[2] == ["acgt", "gga"]
 
 
+def test_ids_that_start_like_comments_lose_no_row(save):
+    rows = [f"#{i},{'ACGT' * 3}{'A' * i},{Y[i]}\n" for i in range(8)]
+    assert read_collection(save("".join(rows))).y.tolist() == Y[:8]
+
+
 def test_a_doubted_column_can_be_kept(source):
     frame = long_frame(id=IDS, label=Y, dose=range(N), subject=SUBJECTS)
     found = read_collection(source(frame), keep="dose", ignore=["subject"])

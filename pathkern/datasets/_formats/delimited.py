@@ -24,7 +24,7 @@ from pathkern.datasets._numbers import (
     matches,
     rough_numbers,
 )
-from pathkern.datasets._options import Options
+from pathkern.datasets._options import Options, Reading
 
 _COMMENT = re.compile(r"#|%|//|;;")
 # After this many rows of one width, a narrower one without a line end is no coincidence.
@@ -165,8 +165,9 @@ def _count_titles(grid: Grid, header: bool | None) -> int:
     # "Rate,100" could be a short sequence, but not above a header or a column of numbers.
     top = next(cells for cells in map(filled, range(len(grid))) if len(cells) >= spans)
     notes_stand_out = all(map(is_text, top)) or all(is_numeral(cells[0]) for cells in body)
+    has_comments = not all(_COMMENT.match(cells[0]) for cells in body)  # else ids such as #1
     for i, (cells, following) in enumerate(pairwise(map(filled, range(len(grid))))):
-        if _COMMENT.match(cells[0]) and not any(map(is_numeral, cells[1:2])):
+        if has_comments and _COMMENT.match(cells[0]) and not any(map(is_numeral, cells[1:2])):
             # numpy.savetxt writes its header as the last comment.
             is_title = len(cells) != width or _COMMENT.match(following[0]) is not None
             is_title = is_title or all(map(is_text, following))
@@ -185,20 +186,17 @@ def _count_titles(grid: Grid, header: bool | None) -> int:
 
 
 def _has_header(grid: Grid, options: Options) -> bool:
-    first, header = grid.row(0), options.header
-    if header is None and options.like:
-        known = set(options.like.columns)
-        header = 2 * sum(cell in known for cell in set(first) - {""}) > len(first) or None
-    if header is None:
-        header = _is_header(first, grid[1:])
-    if header is None and options.like and options.like.options.get("header") is False:
-        header = False
-    if header is None:
+    first, like = grid.row(0), options.like or Reading()
+    if options.header is not None:
+        return options.header
+    is_known = 2 * len(set(first).intersection(like.columns) - {""}) > len(first)
+    header = is_known or _is_header(first, grid[1:])
+    if header is None and like.options.get("header") is not False:
         raise ParameterError(
             f"{grid.place(0)} ({', '.join(first)[:40]!r}) may be a header or data; pass ",
             (Option("header", True), " or ", Option("header", False)),
         )
-    return header
+    return bool(header)
 
 
 def _is_header(first: list[str], rest: Grid) -> bool | None:
