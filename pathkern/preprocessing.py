@@ -59,11 +59,16 @@ class _Transformer(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
             return self._frame(data, X)
         return data.unpacked(flat=np.ndim(X) < 3 if hasattr(X, "shape") else np.ndim(X[0]) == 1)
 
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, and transform the same input."""
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X).transform(X)
+
     def set_output(self, *, transform: str | None = None) -> Self:
         """With "pandas", `transform` returns a DataFrame with a row for each sequence.
 
-        Sequences of one channel and one length have a column for each step. Others have a column
-        for each channel, with a Series in each cell.
+        Sequences of one channel and the fitted length have a column for each step. Others have a
+        column for each channel, with a Series in each cell.
         """
         if transform is not None:
             self._output = choice("transform", transform, ("default", "pandas"))
@@ -79,18 +84,18 @@ class _Transformer(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
         return getattr(self, "n_features_in_", None) if self.layout_.channels == 1 else None
 
     def _column_names(self, count: int, given: Any = None) -> Array:
-        names = (
-            given if given is not None and len(given) else getattr(self, "feature_names_in_", ())
-        )
+        fitted = getattr(self, "feature_names_in_", ())
+        names = fitted if given is None or len(given) == 0 else given
         return np.array(names if len(names) == count else [f"x{i}" for i in range(count)], object)
 
     def _frame(self, data: Sequences, X: Any) -> Any:
         import pandas as pd
 
         rows = X.index if isinstance(X, pd.DataFrame) and len(X) == len(data) else None
-        # Later steps of a pipeline must get the same form at every call, whatever the batch.
-        tabular = self._table_width() if hasattr(self, "layout_") else data.channels == 1
-        if tabular and not data.ragged:
+        # The next step matches a table's columns by name, but takes Series of any length.
+        fitted = hasattr(self, "layout_")
+        as_table = self._table_width() == data.longest if fitted else data.channels == 1
+        if (as_table or data.names.steps) and not data.ragged:
             table = data.values.reshape(len(data), -1)
             return pd.DataFrame(table, rows, self._column_names(data.longest, data.names.steps))
         cells = np.empty((len(data), data.channels), object)

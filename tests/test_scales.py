@@ -151,3 +151,18 @@ def test_transformers_give_dataframes_on_request(rng, walks, transformer):
     assert_array_equal(frame.iloc[3, 1], clone(transformer).fit_transform(ragged)[3][:, 1])
     with pytest.raises(ValueError, match="1 channel, but the fitted data holds numbers in 2"):
         framing.transform(table)
+
+
+def long_frame(X):
+    return pd.concat({i: pd.DataFrame(s).add_prefix("c") for i, s in enumerate(X)})
+
+
+@pytest.mark.parametrize("form", [list, iter, long_frame])
+@pytest.mark.parametrize(("longest", "channels"), [(8, 1), (12, 1), (8, 3), (12, 3)])
+@pytest.mark.parametrize("last", [ZNormalizer(), Resampler(5)])
+def test_dataframes_between_steps_change_no_prediction(walks, form, longest, channels, last):
+    X, y = walks(10, 8, longest, channels), [0, 1] * 5
+    plain = make_pipeline(Imputer(), clone(last), pk.KernelClassifier("gak"))
+    framing = clone(plain).set_output(transform="pandas").fit(form(X), y)
+    for new in (walks(4, 5, 15, channels), walks(1, 11, 11, channels)):
+        assert_allclose(framing.predict_proba(form(new)), plain.fit(X, y).predict_proba(new))

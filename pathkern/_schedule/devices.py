@@ -23,6 +23,8 @@ class Device:
     @property
     def feature_budget(self) -> int:
         """Bytes of features that a matrix may hold while it is computed."""
+        # 512 MB makes products large enough for BLAS's full speed. An eighth of the memory leaves
+        # the rest for the matrix and its solver.
         return min(1 << 29, total_memory() // 8)
 
     def hold(self, array: Array) -> Any:
@@ -30,7 +32,7 @@ class Device:
         return array
 
     def multiply(self, xs: Sequence[Any], ys: Sequence[Any], out: Array) -> None:
-        """The inner products of rows, whose columns are split among held tables."""
+        """Inner products of rows, whose features are split among several tables from `hold`."""
         with np.errstate(over="ignore", invalid="ignore"):
             np.matmul(xs[0], ys[0].T, out=out)
             for x, y in zip(xs[1:], ys[1:], strict=True):
@@ -64,7 +66,7 @@ class Gpu(Device):
         self.cupy, self._empty_pinned, self.process = cupy, cupyx.empty_pinned, os.getpid()
         self.memory: int = properties["totalGlobalMem"]
         self.processors: int = properties["multiProcessorCount"]
-        # The streams last, since CuPy keeps freed memory for the stream that used it.
+        # Streams are reused, since CuPy pools freed memory by the stream that used it.
         self._streams: SimpleQueue[Any] = SimpleQueue()
         with cupy.cuda.Device(0):
             for _ in range(self.least_threads):
@@ -92,7 +94,7 @@ class Gpu(Device):
         return array.get(out=self._empty_pinned(array.shape, array.dtype))
 
     def hold(self, array: Array, padding: int = 0) -> Any:
-        """`padding` rows of zeros follow it."""
+        """A copy on the GPU, followed by `padding` rows of zeros."""
         with self.stream():
             held = self.cupy.zeros((len(array) + padding, *array.shape[1:]), array.dtype)
             held[: len(array)].set(np.ascontiguousarray(array))

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from pathkern import __version__
+from pathkern._data.errors import Option, ParameterError
 from pathkern._schedule.files import local_path, written_whole
 from pathkern.saving import container
 from pathkern.saving.encoding import Decoder, Encoder, is_model
@@ -55,12 +56,14 @@ def read_model(path: str | os.PathLike[str], allow_pickle: bool = False) -> tupl
                 document, arrays = container.read(file)
                 return Decoder(arrays).decode_document(document)
             if not allow_pickle:
-                raise ValueError(
+                raise ParameterError(
                     "It is not a pathkern model file. If it is a pickle or a joblib file, and you "
-                    "trust it to run code, open it with load_model(path, allow_pickle=True)"
+                    "trust it to run code, pass ",
+                    Option("allow_pickle", True),
                 )
             from pathkern.saving.release_pickles import load_pickle
 
             return load_pickle(file), None
         except ValueError as error:
-            raise ValueError(f"Cannot load {source}. {error}") from error.__cause__
+            reason = error.args if isinstance(error, ParameterError) else str(error)
+            raise ParameterError(f"Cannot load {source}. ", reason) from error.__cause__
