@@ -63,16 +63,20 @@ class Workers(NamedTuple):
     def run(self, work: Callable[[Task, Check], None], tasks: Sequence[Task]) -> None:
         if len(tasks) == 1 and not self.progress:
             return work(tasks[0], never_cancelled)
-        cancelled, lock, queue = threading.Event(), threading.Lock(), iter(tasks)
+        cancelled, lock, queue = threading.Event(), threading.Lock(), iter(range(len(tasks)))
 
         def check() -> None:
             if cancelled.is_set():
                 raise CancelledError
 
+        def take() -> int | None:
+            with lock:  # an iterator is not thread-safe where Python has no GIL
+                return next(queue, None)
+
         def drain() -> None:
-            for task in queue:
+            while (index := take()) is not None:
                 check()
-                work(task, check)
+                work(tasks[index], check)
                 with lock:
                     advance()
 
