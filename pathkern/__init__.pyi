@@ -15,6 +15,7 @@ from .datasets import read_dataset as read_dataset
 from .estimators import KernelClassifier as KernelClassifier
 from .estimators import KernelFeatures as KernelFeatures
 from .estimators import KernelKMeans as KernelKMeans
+from .estimators import KernelOutlierDetector as KernelOutlierDetector
 from .estimators import KernelRegressor as KernelRegressor
 from .estimators import KernelSVC as KernelSVC
 from .estimators import KernelSVR as KernelSVR

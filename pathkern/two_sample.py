@@ -84,9 +84,8 @@ def two_sample_test(
     order = canonical_order(pooled)  # so that what the kernel samples cannot depend on the group
     pooled, is_first = pooled.take(order), order < size
     if named is None:
-        fitted = unsupervised_kernel(
-            pooled.take(sample(len(pooled), MOST_REFERENCES)), workers
-        ).fitted_
+        some = pooled.take(sample(len(pooled), MOST_REFERENCES))
+        fitted = unsupervised_kernel(some).fitted_on(some, workers).fitted_
     else:
         fitted = named.fitted_on(pooled, workers).fitted_
 

@@ -140,6 +140,14 @@ def test_the_number_of_clusters_is_found(classes):
     assert agreement(y, pk.KernelKMeans("auto", "gaussian", 0).fit_predict(X)) == 1
 
 
+@pytest.mark.parametrize("n_clusters", [3, "auto"])
+def test_a_main_cluster_is_not_cut_up(n_clusters):
+    X, y = waves(300)
+    kept = (y == 0) | (np.arange(300) < 30)
+    model = pk.KernelKMeans(n_clusters, random_state=0).fit(X[kept])
+    assert agreement(y, model.predict(X)) == 1
+
+
 def test_several_numbers_of_clusters_share_one_matrix(rng, tmp_path):
     X = rng.normal(size=(12, 3))
     Counting.calls = 0
@@ -160,7 +168,7 @@ def test_a_large_collection_has_no_gram_matrix(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", lambda a: sizes.append(len(a)) or eigh(a))
     X, y = waves(300)
     model = pk.KernelKMeans(3, random_state=0).fit(X)
-    assert max(sizes) == 40
+    assert max(sizes) <= 2 * spaces.JUDGED_COMPONENTS
     assert agreement(y, model.labels_) == 1
     assert_array_equal(model.predict(X), model.labels_)
     assert_array_equal(model.transform(X).argmin(axis=0), model.medoid_indices_)
@@ -174,7 +182,8 @@ def test_order_units_and_a_wild_cell_change_nothing(rng):
     assert agreement(labels, pk.KernelKMeans(5, random_state=0).fit_predict(X * 1024)) == 1
     X, y = waves(45)
     X[0, 7] = 1e9
-    assert agreement(y[1:], pk.KernelKMeans(3, random_state=0).fit_predict(X)[1:]) == 1
+    for n_clusters in (3, "auto"):
+        assert agreement(y[1:], pk.KernelKMeans(n_clusters, random_state=0).fit_predict(X)[1:]) == 1
 
 
 def test_distances_as_a_data_frame():

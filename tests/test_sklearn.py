@@ -28,7 +28,12 @@ ANY_LENGTH = "New sequences may have any length, whatever the training lengths w
 def expected_failures(estimator):
     failures = {}
     if not isinstance(estimator, pk.VectorKernel | pk.DeltaKernel):
-        checks = ("n_features_in_after_fitting", "transformer_general", "classifiers_train")
+        checks = (
+            "n_features_in_after_fitting",
+            "transformer_general",
+            "classifiers_train",
+            "outliers_train",
+        )
         failures = {f"check_{name}": ANY_LENGTH for name in checks}
     return failures
 

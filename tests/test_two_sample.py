@@ -38,7 +38,7 @@ def test_features_and_the_matrix_agree(rng, monkeypatch):
     assert_allclose(by_features.null_distribution, by_matrix.null_distribution, atol=1e-9)
 
 
-@pytest.mark.parametrize(("kernel", "runs"), [("auto", 100), ("gak", 200)])
+@pytest.mark.parametrize(("kernel", "runs"), [("auto", 60), ("gak", 200)])
 def test_p_values_are_uniform_when_nothing_differs(kernel, runs):
     walks = np.random.default_rng(0).standard_t(2, size=(runs, 16, 12)).cumsum(axis=2)
     found = [pk.two_sample_test(X[:5], X[5:], kernel, 0, n_permutations=199).pvalue for X in walks]

@@ -1,6 +1,6 @@
 """Kernel k-means."""
 
-import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_memory
 
 from pathkern._data.parameters import is_auto, whole
+from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
 from pathkern.estimators.unsupervised import cluster_count, lloyd, spaces
 from pathkern.estimators.unsupervised.base import UnsupervisedEstimator
@@ -17,7 +18,7 @@ from pathkern.estimators.unsupervised.base import UnsupervisedEstimator
 class KernelKMeans(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, UnsupervisedEstimator
 ):
-    """Minimises Σ ‖φ(x) - centre‖², from the best of `n_init` k-means++ starts.
+    """Minimises `Σ ‖φ(x) - centre‖²`, from the best of `n_init` k-means++ starts.
 
     No cluster is left empty, and clusters are numbered in order of appearance.
 
@@ -25,13 +26,13 @@ class KernelKMeans(
     ----------
     n_clusters : a whole number, several of them, or "auto"
         Of several, such as `range(2, 9)`, each is tried on one kernel matrix and the best is kept.
-        "auto" tries from 2 up to the square root of the number of sequences.
+        "auto" tries from 2 to 1.5 sqrt(n), and at most 30. So it never finds just one cluster.
     kernel : "auto", "precomputed", a registered name or a kernel
     n_components : "auto", None or a whole number
-        With None, φ is the kernel's whole feature map. With a number, φ(x) is the direction of x in
-        so many kernel principal components. Those are learnt from at most 2,000 sequences, so time
-        and memory grow linearly. "auto" is twice the number of clusters for `kernel="auto"`, and
-        None for any other.
+        With None, φ is the kernel's whole feature map. With a number, φ(x) is so many kernel
+        principal components, scaled to length 1 unless one cluster dominates. They are learnt from
+        at most 2,000 sequences, so time and memory grow linearly. "auto" is twice the number of
+        clusters for `kernel="auto"`, and None for any other.
     memory : None, a folder or a `joblib.Memory`
         Keeps the kernel's work, for other fits on the same data with other numbers of clusters.
 
@@ -79,39 +80,35 @@ class KernelKMeans(
         seed = check_random_state(self.random_state).randint(2**31)
         data, workers = self._training_data(X), self._workers
         counts = cluster_count.candidates(self.n_clusters, len(data))
-        size = self._components_for(counts[-1])
-        if size is not None and self.memory is not None:
-            size = 128 * math.ceil(size / 128)  # so that most numbers of clusters share one entry
-        build = check_memory(self.memory).cache(spaces.space_for, ignore=["workers"])
-        space = build(self.kernel, data, size, workers)
+        space = self._space(data, counts[-1])
+        rows = np.argsort(space.order)  # from the space's order back to the user's
 
-        def partition(k: int) -> lloyd.Partition:
-            samples = space.samples(self._components_for(k))
-            return lloyd.k_means(samples, k, starts, max_iter, np.random.RandomState(seed))
+        def k_means(k: int, samples: lloyd.Space) -> lloyd.Partition:
+            rng = np.random.RandomState(seed)
+            return lloyd.k_means(samples, k, starts, max_iter, rng).renumbered(rows)
 
-        rows = np.argsort(space.order)  # from the canonical order back to the user's
-        self.candidates_: dict[str, list[Any]] = {}
-        best = None
-        for k in counts:
-            found = partition(k).renumbered(rows)
-            merit = cluster_count.silhouette(found)
-            entry = {"n_clusters": k, "labels": found.labels[rows], "inertia": found.inertia}
-            for name, value in (entry | {"silhouette": merit}).items():
-                self.candidates_.setdefault(name, []).append(value)
-            best = (merit, found) if best is None or merit > best[0] else best
-        assert best is not None
-        found = best[1]
-        self.n_clusters_ = k = len(found.distances)
-        self.labels_, self.inertia_, self.n_iter_ = (
-            found.labels[rows],
-            found.inertia,
-            found.iterations,
-        )
-        self.medoid_indices_ = space.order[found.medoids]
-        self._centres = space.centres(found.labels, self._components_for(k), workers)
+        tried = [space.clustered(partial(k_means, k), self._components_for(k)) for k in counts]
+        self.candidates_: dict[str, list[Any]] = {
+            "n_clusters": counts,
+            "labels": [each.labels[rows] for each in tried],
+            "inertia": [each.inertia for each in tried],
+            "silhouette": [each.silhouette for each in tried],
+        }
+        index = cluster_count.best(self.candidates_["labels"], self.candidates_["silhouette"])
+        best, self.n_clusters_ = tried[index], counts[index]
+        self.labels_, self.medoid_indices_ = best.labels[rows], space.order[best.medoids]
+        self.inertia_, self.n_iter_ = best.inertia, best.iterations
+        self._centres = best.centres(workers)
         return self._finish_fit(space.similarities)
 
-    def _components_for(self, k: int) -> int | None:
+    def _space(self, data: Sequences, most_clusters: int) -> spaces.ClusterSpace:
+        size = self._components_for(most_clusters)
+        if size is not None:  # rounded up, so that other numbers of clusters find it in `memory`
+            size = spaces.JUDGED_COMPONENTS * -(-size // spaces.JUDGED_COMPONENTS)
+        build = check_memory(self.memory).cache(spaces.space_for, ignore=["workers"])
+        return build(self.kernel, data, size, self._workers)
+
+    def _components_for(self, k: int) -> Any:
         if is_auto(self.n_components):
             return 2 * k if is_auto(self.kernel) else None
         return None if self.n_components is None else whole("n_components", self.n_components, 1)

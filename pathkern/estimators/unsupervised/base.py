@@ -27,11 +27,9 @@ class UnsupervisedEstimator(KernelEstimator):
 
     def _finish_fit(self, similarities: Similarities) -> Self:
         self.__dict__.pop("kernel_", None)
-        if similarities.kernel is None:
-            self._self_similarity = similarities.data.values.diagonal().copy()
-        else:
-            self.kernel_, self._self_similarity = similarities.kernel, similarities.kernel.fitted_
-        self._form = similarities.form
+        if similarities.kernel is not None:
+            self.kernel_ = similarities.kernel
+        self._self_similarity, self._form = similarities.self_similarity, similarities.form
         return self
 
     def _diagonal_of(self, data: Sequences, given: Any) -> Array:

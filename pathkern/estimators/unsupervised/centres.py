@@ -33,17 +33,20 @@ class MeanCentres:
 
 @immutable
 class Components:
-    """Kernel principal components, as directions from the mean."""
+    """Scaled kernel principal components."""
 
     term: PrimalTerm | DualTerm
     mean: Array
+    as_directions: bool
+    """Whether each row is brought to length 1."""
 
     @property
     def width(self) -> int:
         return self.term.width
 
     def __call__(self, data: Sequences, workers: Workers) -> Array:
-        return unit_rows(self.term(data, workers) - self.mean)
+        points = self.term(data, workers) - self.mean
+        return unit_rows(points) if self.as_directions else points
 
 
 @immutable

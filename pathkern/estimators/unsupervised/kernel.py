@@ -1,11 +1,49 @@
-"""What `kernel="auto"` means where there are no labels to choose by."""
+"""What `kernel="auto"` means where there are no labels to choose by.
+
+It is one broad sum. No single family is best on most data, and without labels nothing tells which
+one is. Nearly all of it ignores where in a series a shape occurs: weights on position made the
+clusters follow phase.
+"""
+
+import operator
+from functools import reduce
+from typing import Any
 
 from pathkern._data.sequences import Sequences
-from pathkern._data.series import cleaned
-from pathkern._schedule.tiles import Workers
-from pathkern.kernels import Kernel, WindowPathKernel
+from pathkern.estimators.unsupervised.extremes import ExtremesKernel
+from pathkern.kernels import (
+    CompetingFilterKernel,
+    Kernel,
+    QuantileKernel,
+    ShapeletKernel,
+    WindowPathKernel,
+)
+
+# Unnormalised, each family has a variance of about 1, so the weights are shares of the variance.
+_PLAIN: dict[str, Any] = {"normalize": False, "dtype": "float32"}
+_MOST_CHANNELS = 3  # with more, banks mix channels and grow no further in number
 
 
-def unsupervised_kernel(data: Sequences, workers: Workers) -> Kernel:
-    """A fitted kernel with exact features."""
-    return WindowPathKernel(segments=1).fitted_on(cleaned(data), workers)
+def unsupervised_kernel(data: Sequences) -> Kernel:
+    """An unfitted kernel that suits such data. It has exact features."""
+    if data.alphabet is not None:
+        return WindowPathKernel(segments=1, **_PLAIN)
+    banks = 8 * min(data.channels, _MOST_CHANNELS)
+    parts: list[Any] = [
+        0.12 * WindowPathKernel(segments=1, banks=banks, hop=0.25, **_PLAIN),
+        0.12
+        * WindowPathKernel(segments=1, banks=banks * 3 // 4, view="slopes", hop=0.25, **_PLAIN),
+        0.32 * ShapeletKernel(2 * banks, **_PLAIN),
+        0.12 * ShapeletKernel(banks, match="centred", statistic="distances", **_PLAIN),
+        0.08 * ShapeletKernel(banks, match="raw", statistic="distances", **_PLAIN),
+        0.12 * CompetingFilterKernel(banks, **_PLAIN),
+        0.04 * CompetingFilterKernel(banks // 2, view="differences", **_PLAIN),
+        0.08 * QuantileKernel(**_PLAIN),
+    ]
+    return reduce(operator.add, parts)
+
+
+def outlier_kernel(data: Sequences) -> Kernel:
+    """The same, but moved by a single spike, which should not sway clusters or a test."""
+    kernel = unsupervised_kernel(data)
+    return kernel + ExtremesKernel() if data.alphabet is None else kernel

@@ -91,6 +91,11 @@ def k_means(
     return min((_iterate(space, seed, max_iter) for seed in seeds), key=lambda p: p.inertia)
 
 
+def partition_in(space: Space, labels: Indices) -> Partition:
+    """Given clusters, measured in this space."""
+    return Partition(labels, _to_centres(space, shares_of(labels[None], labels.max() + 1))[0], 0)
+
+
 def shares_of(labels: Indices, k: int) -> Array:
     """Each centre as a weighted mean of the samples: (..., k, samples)."""
     members = labels[..., None, :] == np.arange(k)[:, None]

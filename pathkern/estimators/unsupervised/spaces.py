@@ -1,13 +1,15 @@
 """The three spaces in which k-means runs. Each is built once, for any number of clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
-from pathkern._features.maps import FeatureMap, features_of, unit_rows
+from pathkern._features.maps import FeatureMap, unit_rows
 from pathkern._schedule.tiles import Workers, blocks, progress_bar
 from pathkern.estimators.base import clipped_spectrum, repaired
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
@@ -18,26 +20,66 @@ from pathkern.estimators.unsupervised.centres import (
     MeanCentres,
     PointCentres,
 )
-from pathkern.estimators.unsupervised.lloyd import GramSpace, PointSpace, shares_of
+from pathkern.estimators.unsupervised.cluster_count import silhouette
+from pathkern.estimators.unsupervised.lloyd import (
+    GramSpace,
+    Partition,
+    PointSpace,
+    Space,
+    partition_in,
+    shares_of,
+)
 from pathkern.estimators.unsupervised.similarities import MOST_REFERENCES, Similarities, centre
 
+JUDGED_COMPONENTS = 64
+"""Any partition looks crisp in the few components that it was fitted to, so it is also judged in
+this many."""
+_CLEAR_GAIN = (
+    0.1  # in silhouette: at most 0.05 on 26 real sets, and 0.2 or more with a main cluster
+)
+_LEAST_MEMBERS, _LEAST_SHARE = (
+    3,
+    0.005,
+)  # of a cluster; fewer are outliers, which always part clearly
 _NO_MATRIX = "Use kernel='auto', or give n_components: neither needs such a matrix"
 
 
 def space_for(
     kernel: Any, data: Sequences, components: int | None, workers: Workers
-) -> "WholeGram | FewFeatures | Spectrum":
+) -> "ClusterSpace":
     """With at least so many components or, for None, the kernel's whole feature space."""
     if components is not None:
         most = max(MOST_REFERENCES, 2 * components)
         return Spectrum.of(Similarities.of(kernel, data, workers, most), components, workers)
     similarities = Similarities.of(kernel, data, workers, len(data))
-    fitted = similarities.kernel and similarities.kernel.fitted_
-    features = fitted.features(data) if fitted and fitted.has_complete_features else None
-    if features is not None and features.size < len(data):
-        table = features_of(features, data.take(similarities.order), workers)
-        return FewFeatures(similarities, similarities.order, features, table)
+    features, table = similarities.features, similarities.table
+    if features is not None and table is not None and features.size < len(data):
+        return FewFeatures(similarities, similarities.order, features, table.astype(np.float64))
     return WholeGram.of(similarities, workers)
+
+
+class Clustering(NamedTuple):
+    """In the order of its space."""
+
+    labels: Indices
+    medoids: Indices
+    inertia: float
+    iterations: int
+    silhouette: float
+    centres: Callable[[Workers], MeanCentres | PointCentres]
+
+    @classmethod
+    def of(cls, found: Partition, centres: Callable[..., Any], *others: Space) -> "Clustering":
+        """Its silhouette is the geometric mean of those in its own space and any `others`."""
+        judged = [found, *(partition_in(space, found.labels) for space in others)]
+        merit = np.prod([max(silhouette(each), 0) for each in judged]) ** (1 / len(judged))
+        centres = partial(centres, found.labels)
+        return cls(
+            found.labels, found.medoids, found.inertia, found.iterations, float(merit), centres
+        )
+
+
+KMeans = Callable[[Space], Partition]
 
 
 @dataclass
@@ -49,6 +91,8 @@ class _Space:
 
 @dataclass
 class WholeGram(_Space):
+    ranks: Indices
+    """The references, likewise."""
     gram: Array
     axes: Array | None
     repair: float
@@ -62,17 +106,18 @@ class WholeGram(_Space):
         gram, axes, mean_square = gram[np.ix_(ranks, ranks)], None, gram.diagonal().mean()
         if not (is_psd or _has_cholesky_factor(gram, workers)):
             gram, axes = clipped_spectrum(gram, workers)
-        order = similarities.references[ranks]
         repair = 0.0 if axes is None else float(gram.diagonal().mean() - mean_square)
-        return cls(similarities._replace(references=order), order, gram, axes, repair)
+        return cls(similarities, similarities.order[ranks], ranks, gram, axes, repair)
 
-    def samples(self, components: int | None) -> GramSpace:
-        return GramSpace(self.gram)
+    def clustered(self, k_means: KMeans, components: Any) -> Clustering:
+        return Clustering.of(k_means(GramSpace(self.gram)), self._centres)
 
-    def centres(self, labels: Indices, components: int | None, workers: Workers) -> MeanCentres:
+    def _centres(self, labels: Indices, workers: Workers) -> MeanCentres:
         shares = shares_of(labels, labels.max() + 1)
         squares = np.einsum("kn,nk->k", shares, linalg.product(self.gram, shares.T))
-        products = self.similarities.term(repaired(shares, self.axes).T, workers)
+        products = self.similarities.term(
+            repaired(shares, self.axes).T[np.argsort(self.ranks)], workers
+        )
         return MeanCentres(products, squares, self.repair)
 
 
@@ -83,10 +128,10 @@ class FewFeatures(_Space):
     features: FeatureMap
     table: Array
 
-    def samples(self, components: int | None) -> PointSpace:
-        return PointSpace(self.table)
+    def clustered(self, k_means: KMeans, components: Any) -> Clustering:
+        return Clustering.of(k_means(PointSpace(self.table)), self._centres)
 
-    def centres(self, labels: Indices, components: int | None, workers: Workers) -> PointCentres:
+    def _centres(self, labels: Indices, workers: Workers) -> PointCentres:
         return PointCentres(ExactCoordinates(self.features), _means(self.table, labels))
 
 
@@ -114,6 +159,7 @@ class Spectrum(_Space):
         values, axes = (values[kept], axes[:, kept]) if len(kept) else (np.ones(1), axes[:, :1] * 0)
         coefficients = (axes - axes.mean(axis=0)) * values**-0.75
         term, mean = similarities.term(coefficients, workers), means @ coefficients
+        similarities = similarities._replace(table=None)
         if len(gram) == len(data):
             return cls(similarities, order, term, mean, values, axes * values**0.25)
         scores, parts = np.empty((len(data), len(values))), blocks(len(data), 4096)
@@ -127,16 +173,34 @@ class Spectrum(_Space):
     def principal_components(self) -> Array:
         return self.scores * self.values**0.25
 
-    def samples(self, components: int | None) -> PointSpace:
-        return PointSpace(self._points(components))
+    def clustered(self, k_means: KMeans, components: int) -> Clustering:
+        """By direction from the mean, unless the points themselves part far more clearly.
 
-    def centres(self, labels: Indices, components: int | None, workers: Workers) -> PointCentres:
-        coefficients = self.term.coefficients[:, :components].copy()
-        term, mean = replace(self.term, coefficients=coefficients), self.mean[:components].copy()
-        return PointCentres(Components(term, mean), _means(self._points(components), labels))
+        Directions give better clusters on most data. But a cluster that holds most of the sequences
+        surrounds the mean, and they would cut it up.
+        """
+        points = PointSpace(self._points(components, as_directions=False))
+        found, plain = k_means(PointSpace(self._points(components, True))), k_means(points)
+        gain = silhouette(plain) - silhouette(partition_in(points, found.labels))
+        least = max(_LEAST_MEMBERS, _LEAST_SHARE * len(self.scores))
+        as_directions = bool(gain < _CLEAR_GAIN or np.bincount(plain.labels).min() < least)
+        wide = PointSpace(self._points(JUDGED_COMPONENTS, as_directions))
+        centres = partial(self._centres, components, as_directions)
+        return Clustering.of(found if as_directions else plain, centres, wide)
 
-    def _points(self, components: int | None) -> Array:
-        return unit_rows(self.scores[:, :components].copy())
+    def _centres(
+        self, count: int, as_directions: bool, labels: Indices, workers: Workers
+    ) -> PointCentres:
+        term = replace(self.term, coefficients=self.term.coefficients[:, :count].copy())
+        components = Components(term, self.mean[:count].copy(), as_directions)
+        return PointCentres(components, _means(self._points(count, as_directions), labels))
+
+    def _points(self, count: int, as_directions: bool) -> Array:
+        points = self.scores[:, :count].copy()
+        return unit_rows(points) if as_directions else points
+
+
+ClusterSpace = WholeGram | FewFeatures | Spectrum
 
 
 def _means(points: Array, labels: Indices) -> Array:
