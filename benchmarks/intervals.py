@@ -25,7 +25,7 @@ def coverages(X: Any, y: Any, training: Any, test: Any) -> list[float]:
 
 def main(folder: Path) -> None:
     common.header("Set", "Split", "Test cases", *(f"{level:.0%} asked" for level in LEVELS))
-    for name, X, y, X_test, y_test in common.splits(folder):
+    for name, X, y, X_test, y_test in common.splits(folder, regression=True):
         count, X, y = len(y), np.concatenate([X, X_test]), np.concatenate([y, y_test])
         orders = [np.random.default_rng(seed).permutation(len(y)) for seed in range(RESHUFFLES)]
         for split, chosen in (("default", [np.arange(len(y))]), ("reshuffled", orders)):

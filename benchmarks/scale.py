@@ -54,7 +54,7 @@ def _fit(make: Any, count: int, tests: int, n_jobs: int = 1) -> tuple[Any, ...]:
 
 def fit() -> None:
     header("Waveforms of length 100", "Threads", "Seconds", "Accuracy", "Solver", "Peak GB")
-    for count, n_jobs in ((1000, 1), (3200, 1), (10_000, 1), (10_000, 2), (100_000, 1)):
+    for count, n_jobs in ((1000, 1), (3000, 1), (10_000, 1), (10_000, 2), (100_000, 1)):
         row(count, n_jobs, *apart(_fit, _waveforms, count, 10_000, n_jobs))
 
 
@@ -66,7 +66,7 @@ def curves() -> None:
         "30 channels": _channels,
     }
     header("Sequences", *tasks)
-    for count in (20, 100, 500, 2000, 3200, 3201, 5000, 10_000, 30_000):
+    for count in (20, 100, 1000, 3000, 3001, 10_000, 30_000):
         row(count, *(apart(_fit, make, count, 4000)[1] for make in tasks.values()))
 
 
