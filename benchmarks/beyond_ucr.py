@@ -40,7 +40,7 @@ def symbols(folder: Path) -> None:
 
 def regression(folder: Path) -> None:
     common.header("Test RMSE", "pathkern", "MiniROCKET", "The training mean")
-    for name, X, y, X_test, y_test in common.splits(folder):
+    for name, X, y, X_test, y_test in common.splits(folder, regression=True):
         flipped, flipped_test = (np.array(from_aeon(np.atleast_3d(Z))) for Z in (X, X_test))
         predictions = [
             pk.KernelRegressor().fit(X, y).predict(X_test),

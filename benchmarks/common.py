@@ -56,8 +56,8 @@ def header(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
-def splits(folder: Path) -> Iterator[tuple[str, Any, Any, Any, Any]]:
+def splits(folder: Path, **options: Any) -> Iterator[tuple[str, Any, Any, Any, Any]]:
     """Each set in an archive's folder: its name, then X and y for training and for testing."""
     for train in sorted(folder.glob("*/*_TRAIN.*")):
         test = train.with_name(train.name.replace("_TRAIN", "_TEST"))
-        yield train.parent.name, *read_split(train, test)
+        yield train.parent.name, *read_split(train, test, **options)
