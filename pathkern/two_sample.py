@@ -1,6 +1,5 @@
 """Whether two groups of sequences come from one distribution."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +15,7 @@ from pathkern._data.sequences import Sequences, concatenated, in_one_alphabet
 from pathkern._data.statistics import sample
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, features_of
+from pathkern._features.sparse import is_sparse, table_of
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks, progress_bar
 from pathkern.estimators.solvers import linalg
@@ -30,6 +30,7 @@ __all__ = ["TwoSampleResult", "two_sample_test"]
 
 _SPLITS_AT_ONCE = 1024
 _ROWS_AT_ONCE = 512
+_MOST_IN_GRAM = 12_000  # sequences, which is about a gigabyte, if the kernel has features instead
 _TIE = 1e-11  # of the kernel's spread: statistics this close differ only by rounding
 
 
@@ -100,7 +101,7 @@ def two_sample_test(
     generator = np.random.default_rng(rng.randint(2**31))
     for part in blocks(count, 64):
         generator.permuted(splits[1:][part], axis=1, out=splits[1:][part])
-    within, diagonal = _route(fitted, pooled)(splits, workers)
+    within, diagonal = _sums(fitted, pooled, splits, workers)
     statistics = _discrepancies(within, diagonal, splits)
     larger = statistics >= statistics[0] - _TIE * np.abs(diagonal).max()
     return TwoSampleResult(float(statistics[0]), float(larger.mean()), statistics[1:])
@@ -135,19 +136,22 @@ def _discrepancies(within: Array, diagonal: Array, splits: Array) -> Array:
     return first + second + 2 * within / (m * n)
 
 
-def _route(
-    kernel: FittedKernel, data: Sequences
-) -> Callable[[Array, Workers], tuple[Array, Array]]:
+def _sums(
+    kernel: FittedKernel, data: Sequences, splits: Array, workers: Workers
+) -> tuple[Array, Array]:
+    """The sums that `_discrepancies` takes, and the centred matrix's diagonal."""
     features = kernel.features(data)
-    if features is not None and features.size < 2 * len(data):
-        return lambda splits, workers: _sums_from_features(features, data, splits, workers)
-    return lambda splits, workers: _sums_from_gram(kernel, data, splits, workers)
+    if features is not None and is_sparse(features):
+        if len(data) > _MOST_IN_GRAM:
+            return _sums_from_sparse(kernel, features, data, splits, workers)
+    elif features is not None and (features.size < 2 * len(data) or len(data) > _MOST_IN_GRAM):
+        return _sums_from_features(features, data, splits, workers)
+    return _sums_from_gram(kernel, data, splits, workers)
 
 
 def _sums_from_gram(
     kernel: FittedKernel, data: Sequences, splits: Array, workers: Workers
 ) -> tuple[Array, Array]:
-    """The sums that `_discrepancies` takes, and the centred matrix's diagonal."""
     require_memory(
         len(data) * (len(data) * (8 + kernel.dtype.itemsize % 8) + 24 * _SPLITS_AT_ONCE),
         f"The Gram matrix of {len(data):,} sequences",
@@ -165,7 +169,7 @@ def _sums_from_gram(
 def _sums_from_features(
     features: FeatureMap, data: Sequences, splits: Array, workers: Workers
 ) -> tuple[Array, Array]:
-    """The same in linear time. The features are computed twice, so that they need not be held."""
+    """In linear time. The features are computed twice, so that they need not be held."""
     require_memory(
         16 * features.size * (len(splits) + _ROWS_AT_ONCE),
         f"{len(splits) - 1:,} sums of {features.size:,} features",
@@ -184,3 +188,18 @@ def _sums_from_features(
             sums += linalg.product(splits[:, rows].astype(np.float64), table, workers)
             advance()
     return np.einsum("sf,sf->s", sums, sums), diagonal
+
+
+def _sums_from_sparse(
+    kernel: FittedKernel, features: FeatureMap, data: Sequences, splits: Array, workers: Workers
+) -> tuple[Array, Array]:
+    """Centring sparse features would fill them in, so the marks are centred instead."""
+    table, within = table_of(features, data, workers.quiet), np.empty(len(splits))
+    parts = blocks(len(splits), _SPLITS_AT_ONCE // 64)
+    with progress_bar(len(parts), workers.progress) as advance:
+        for part in parts:
+            sums = table.transposed_times(splits[part].T - splits[0].mean())
+            within[part] = np.square(sums).sum(axis=0)
+            advance()
+    means = table.times(table.transposed_times(np.full((len(data), 1), 1 / len(data))))[:, 0]
+    return within, kernel.diagonal(data, workers.quiet) - 2 * means + means.mean()

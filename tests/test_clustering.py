@@ -148,6 +148,13 @@ def test_a_main_cluster_is_not_cut_up(n_clusters):
     assert agreement(y, model.predict(X)) == 1
 
 
+def test_strings_are_clustered_by_their_motifs(rng):
+    motifs, y = ("GATTACAGGA", "CCGTCTTAAC", "ACACGGCATG"), np.arange(60) % 3
+    texts = ("".join(row) for row in rng.choice(list("ACGT"), (60, 40)))
+    X = [s[: i % 40] + motifs[y[i]] + s[i % 40 :] for i, s in enumerate(texts)]
+    assert agreement(y, pk.KernelKMeans(3, random_state=0).fit_predict(X)) > 0.9
+
+
 def test_several_numbers_of_clusters_share_one_matrix(rng, tmp_path):
     X = rng.normal(size=(12, 3))
     Counting.calls = 0

@@ -55,14 +55,14 @@ def test_the_pattern_speaks_against_the_other_class(default):
 MODELS = [
     pk.KernelClassifier("gak"),
     pk.KernelSVC("linear"),
-    pk.KernelRegressor("gak"),
+    pk.KernelRegressor(),
     pk.KernelSVR("gaussian"),
     pk.NeighborsClassifier(3),
     pk.NeighborsRegressor(3, metric="euclidean"),
     pk.KernelKMeans(2, "gak", 0),
     pk.TimeSeriesKMeans(2, random_state=0),
     GridSearchCV(pk.KernelSVC("gak"), {"C": [1, 10]}, cv=2),
-    make_pipeline(ZNormalizer(), Resampler(40), pk.KernelClassifier("gak")),
+    make_pipeline(ZNormalizer(), Resampler(40), pk.KernelClassifier()),
     make_pipeline(pk.GlobalAlignmentKernel(), SVC(kernel="precomputed")),
     make_pipeline(pk.KernelFeatures("gak"), LogisticRegression()),
     make_pipeline(pk.GlobalAlignmentKernel(), pk.KernelKMeans(2, "precomputed", 0)),
@@ -79,6 +79,21 @@ def test_every_kind_of_model(model):
     assert why.target == pytest.approx(model.predict(X[3:4])[0], rel=1e-4)
     assert why.similar[0] == 3
     assert sorted(why.similar) == list(range(30))
+
+
+@pytest.mark.parametrize("name", pk.estimators.__all__)
+def test_no_estimator_is_left_out(name):
+    X, y, _ = planted(12, length=64)
+    why = pk.explain(getattr(pk, name)().fit(X, y), X[1], among=X)
+    assert why.importance.shape == (64, 3)
+    assert np.isfinite(why.importance).all() and why.importance.any()
+
+
+def test_an_outlier_is_explained_by_what_is_odd():
+    model = pk.KernelOutlierDetector().fit(planted(60, height=0)[0])
+    why = pk.explain(model, planted(2, seed=1, height=6)[0][1])
+    assert why.target == -1
+    assert is_on(why, 50)
 
 
 def test_on_a_table_a_linear_model_gives_slope_times_difference(rng):
@@ -117,6 +132,12 @@ def test_gaps_padding_and_other_lengths():
     assert why.importance.shape == (75, 3)
     assert is_on(why, 50)
     assert pk.explain(model, X[0, :1]).importance.shape == (1, 3)
+
+
+def test_a_shift_of_one_whole_channel(rng):
+    X, y = rng.normal(size=(60, 30, 12)), np.arange(60) % 2
+    X[1::2, :, 7] += 1.5
+    assert pk.explain(pk.KernelClassifier().fit(X, y), X[1]).importance.sum(axis=0).argmax() == 7
 
 
 def test_a_motif_is_marked(rng):

@@ -38,6 +38,15 @@ def test_features_and_the_matrix_agree(rng, monkeypatch):
     assert_allclose(by_features.null_distribution, by_matrix.null_distribution, atol=1e-9)
 
 
+def test_sparse_features_and_the_matrix_agree(words, monkeypatch):
+    X = words(20, 8, 14)
+    by_matrix = pk.two_sample_test(X[:8], X[8:], random_state=0, n_permutations=40)
+    monkeypatch.setattr(two_sample, "_MOST_IN_GRAM", 10)
+    monkeypatch.delattr(two_sample, "_sums_from_gram")
+    by_features = pk.two_sample_test(X[:8], X[8:], random_state=0, n_permutations=40)
+    assert_allclose(by_features.null_distribution, by_matrix.null_distribution, atol=1e-9)
+
+
 @pytest.mark.parametrize(("kernel", "runs"), [("auto", 60), ("gak", 200)])
 def test_p_values_are_uniform_when_nothing_differs(kernel, runs):
     walks = np.random.default_rng(0).standard_t(2, size=(runs, 16, 12)).cumsum(axis=2)

@@ -68,7 +68,7 @@ def explain(
     >>> from pathkern import KernelClassifier
     >>> X = np.random.default_rng(0).normal(size=(40, 60, 2))
     >>> X[::2, 30:36, 1] += 4
-    >>> model = KernelClassifier("gak").fit(X, ["bump", "plain"] * 20)
+    >>> model = KernelClassifier().fit(X, ["bump", "plain"] * 20)
     >>> why = explain(model, X[0], among=X)
     >>> step, channel = why.peak
     >>> why.target, 30 <= step < 36, channel, why.similar[0].item()

@@ -15,9 +15,11 @@ from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import blocks
 from pathkern.explanations._evidence import Evidence
 
-_CANDIDATES = 24  # known sequences that are scored, to find donors among them
+_CANDIDATES = 18  # known sequences that are scored, to find donors among them
 _DONORS = 3  # the fewest whose median ignores a pattern of one donor's own
-_LEAST_TRIED = 16  # stretches of one width
+_TRIED = (16, 12, 8)  # stretches at an eighth of the length, at a sixteenth, and at each less
+_TRIED_SYMBOLS = 32  # stretches of one width: enough to mark each symbol of a long motif
+_SEARCHED_CHANNELS = 4  # those that matter most as wholes, which are then tried from end to end
 _TRIED_VALUES = 1 << 13  # short sequences are cheap, so more of their stretches are tried
 _FINEST_SHARE = 128  # of the length: narrower stretches of numbers tell little, and cost as much
 _BATCH_VALUES = 1 << 22
@@ -58,7 +60,7 @@ def importance_of(
 ) -> Array:
     """The loss of evidence for each step of a stretch, averaged over the widths."""
     (length, channels), unaltered = data.values.shape, evidence(data)[0]
-    most = max(_LEAST_TRIED, _TRIED_VALUES // max(data.values.size, 128))
+    least = max(_TRIED_VALUES // max(data.values.size, 128), _TRIED_SYMBOLS * bool(data.alphabet))
     widths, importance = _widths(length, data.alphabet is not None), np.zeros((length, channels))
     guide = np.zeros_like(importance)
     splicer = _Splicer(data, donors)
@@ -66,7 +68,8 @@ def importance_of(
         starts = _starts(length, width)
         totals = np.vstack([np.zeros(channels), guide.cumsum(axis=0)])
         promise = totals[starts + width] - totals[starts]
-        count = (promise.size, max(most, len(starts) * min(channels, 4)), most)[min(level, 2)]
+        counts = (channels, len(starts) * _SEARCHED_CHANNELS, *_TRIED)
+        count = max(least, counts[min(level, len(counts) - 1)])
         places, tried = np.divmod(np.argsort(-promise, None, "stable")[:count], channels)
         losses = np.empty(len(tried))
         for part in blocks(len(tried), _BATCH_VALUES // donors.values.size):

@@ -88,8 +88,8 @@ class Subject:
         one, others = self.fed(one), self.fed(others)
         if isinstance(self.core, NeighborsSearch | TimeSeriesKMeans):
             return self.metric.matrix(one, others, n_jobs=self.core.n_jobs)[0].clip(0)
-        if self._kernel is None:
-            raise ValueError("among needs a model that has a kernel_: fit this one again")
+        if self._kernel is None:  # an "auto" model of version 0.1.0
+            raise ValueError("among needs the model's kernel_, which this one lacks: fit it again")
         kernel, workers = self._kernel.fitted_, Workers.of(self.core.n_jobs)
         squares = kernel.diagonal(one, workers) + kernel.diagonal(others, workers)
         return np.sqrt((squares - 2 * kernel.matrix(one, others, workers)[0]).clip(0))

@@ -14,6 +14,7 @@ from pathkern.estimators.unsupervised.extremes import ExtremesKernel
 from pathkern.kernels import (
     CompetingFilterKernel,
     Kernel,
+    KmerKernel,
     QuantileKernel,
     ShapeletKernel,
     WindowPathKernel,
@@ -25,9 +26,10 @@ _MOST_CHANNELS = 3  # with more, banks mix channels and grow no further in numbe
 
 
 def unsupervised_kernel(data: Sequences) -> Kernel:
-    """An unfitted kernel that suits such data. It has exact features."""
+    """An unfitted kernel that suits such data."""
     if data.alphabet is not None:
-        return WindowPathKernel(segments=1, **_PLAIN)
+        # Long k-mers find motifs and families. Pairs find composition, and serve short words.
+        return KmerKernel(overhang=True) + KmerKernel(2, overhang=True)
     banks = 8 * min(data.channels, _MOST_CHANNELS)
     parts: list[Any] = [
         0.12 * WindowPathKernel(segments=1, banks=banks, hop=0.25, **_PLAIN),
