@@ -52,7 +52,7 @@ def shapelet_statistics(s, learnt, segments):
         learnt.mixes, learnt.shapes, learnt.shapelets, learnt.thresholds, strict=True
     ):
         rows = windows(s, mix, shape, len(shapelets), 2, 0.25)
-        if learnt.match != "raw":
+        if learnt.match in ("shape", "centred"):
             rows = rows - rows.mean(axis=1, keepdims=True)
         if learnt.match == "shape":
             rows = rows / np.sqrt((rows**2).sum(axis=1, keepdims=True) + 1e-6)

@@ -57,6 +57,19 @@ def test_shapelets(X, match, segments):
     assert_allclose(kernel(X), expected, **CLOSE)
 
 
+def test_matched_filters(X):
+    kernel = pk.ShapeletKernel(4, 7, "product", "distances").fit(X)
+    learnt = kernel.features_.statistics
+    banks = list(zip(learnt.mixes, learnt.shapes, learnt.shapelets, strict=True))
+
+    def peaks(s):
+        return np.ravel([(literal.windows(s, *at, 7, 2, 0.25) @ w).max(axis=0) for *at, w in banks])
+
+    rows = np.array([peaks(literal.view(s, X, "values")) for s in X])
+    rows = (rows - rows.mean(axis=0)) / np.sqrt(rows.var(0) + 0.01 * rows.var(0).mean() + 1e-6)
+    assert_allclose(kernel(X), literal.cosines(rows @ rows.T), **CLOSE)
+
+
 def test_a_shapelet_occurs_in_a_few_percent_of_the_training_windows(walks):
     X = walks(30, 200)
     kernel = pk.ShapeletKernel(4, statistic="counts").fit(X)

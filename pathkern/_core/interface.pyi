@@ -162,6 +162,7 @@ class Core(Protocol):
         reader: Any,
         shapelets: Array,
         thresholds: Array,
+        by_distance: bool,
         centred: bool,
         least_energy: float,
         out: Array,

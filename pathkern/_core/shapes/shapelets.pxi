@@ -1,6 +1,7 @@
 # How near a signal comes to each shapelet, and how often it is near. A lane is a shapelet.
 #
-# The match of a window x with a shapelet w is <w, x> - |x|² / 2 = (|w|² - |w - x|²) / 2.
+# The match of a window x with a shapelet w is <w, x> - |x|² / 2 = (|w|² - |w - x|²) / 2,
+# or else the plain product <w, x>.
 
 cdef inline void normalise_windows(
     real* table, index count, index taps, bint centred, real least_energy, real* offsets
@@ -58,7 +59,7 @@ cdef inline void pool_matches(
 
 def shapelet_features(
     BankReader reader, const real[:, :, ::1] shapelets, const real[:, ::1] thresholds,
-    bint centred, real least_energy, real[:, :, :, :, ::1] out,
+    bint by_distance, bint centred, real least_energy, real[:, :, :, :, ::1] out,
 ):
     """out[sequence, segment, statistic, bank, shapelet], from shapelets[bank, tap, shapelet].
 
@@ -84,9 +85,10 @@ def shapelet_features(
                     while start < stop:
                         count = min(<index> WINDOW_RUN, stop - start)
                         table = reader.gather(start, count)
-                        normalise_windows(
-                            table, count, reader.taps, centred, least_energy, offsets.data()
-                        )
+                        if by_distance:
+                            normalise_windows(
+                                table, count, reader.taps, centred, least_energy, offsets.data()
+                            )
                         for f in range(width // LANES):
                             match_windows(
                                 table, offsets.data(), count, reader.taps,

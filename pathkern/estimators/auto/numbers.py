@@ -61,7 +61,7 @@ def numbers_model(
 ) -> Model:
     if len(data) > MOST_STACKED or n_components is not None:
         return _one_sum_model(data, problem, n_components, workers)
-    stack = _stack(recipe.shape_parts(data), data, problem, workers)
+    stack = _stack(recipe.shape_parts(data, problem.categorical), data, problem, workers)
     duals: dict[str, Array] = {}
     intercept, left_out = np.zeros(problem.targets.shape[1]), 0 * problem.targets
     for (_, shares, solution), weight in zip(stack.candidates, stack.weights, strict=True):
@@ -74,6 +74,11 @@ def numbers_model(
     return Model([term], intercept + offset, left_out, stack.choices("dual"), kernel)
 
 
+def _seen_in_training(data: Sequences, problem: Problem) -> Sequences:
+    """Regression has features without bounds, in which one wild value would outweigh all else."""
+    return data if problem.categorical else series.cleaned(data)
+
+
 def _stack(
     shapes: list[recipe.Part], data: Sequences, problem: Problem, workers: Workers
 ) -> _Stack:
@@ -81,7 +86,7 @@ def _stack(
     solvers = min(workers.threads, len(recipe.SHAPE_CANDIDATES)) * dual.peak_bytes(problem)
     what = f"Stacking kernels on {len(data):,} sequences"
     require_memory(48 * len(data) ** 2 + solvers, what, "Avoid Gram matrices with n_components")
-    parts = families.learn_shapes(shapes, data, workers)
+    parts = families.learn_shapes(shapes, _seen_in_training(data, problem), workers)
     pointwise = recipe.pointwise_kernel(problem.categorical)
     parts.append(families.learn_pointwise(pointwise, data, workers))
     candidates = solved_candidates(families.family_grams(parts, workers), problem, workers)
@@ -93,9 +98,6 @@ def _one_sum_model(
     data: Sequences, problem: Problem, n_components: int | None, workers: Workers
 ) -> Model:
     parts, weights = _weights_from_a_sample(data, problem, n_components, workers)
-    dominant = weights[-1] >= _DOMINANT_SHARE * sum(weights)
-    if not (dominant or problem.categorical):
-        weights[-1] = 0  # unbounded features have no place in a table of 8 bits
     kernel = _expression(parts, weights, data)
 
     def solve(name: str, chosen: slice, data: Sequences, problem: Problem, exact: bool) -> Model:
@@ -107,14 +109,15 @@ def _one_sum_model(
         term = PartwiseTerm.of(features, model.terms[0].coefficients, False)
         return model._replace(terms=[term], kernel=kernel)
 
-    if not dominant:
-        return solve("weighted sum", slice(None), data, problem, False)
+    seen = _seen_in_training(data, problem)
+    if weights[-1] < _DOMINANT_SHARE * sum(weights):
+        return solve("weighted sum", slice(None), seen, problem, False)
     # The steps themselves may need a far smaller penalty, and more precision, than the rest.
     first = solve("step by step", slice(-1, None), series.cleaned(data), problem, True)
     if not any(weights[:-1]):
         return first
     rest = replace(problem, targets=problem.targets - first.left_out, categorical=False)
-    second = solve("weighted sum, on what that leaves", slice(-1), data, rest, False)
+    second = solve("weighted sum, on what that leaves", slice(-1), seen, rest, False)
     return Model(
         first.terms + second.terms,
         first.intercept + second.intercept,
@@ -130,7 +133,8 @@ def _weights_from_a_sample(
     """The kernels, with the pointwise one last, and a weight for each."""
     rows = sample(len(data), PILOT_SEQUENCES)
     some = data.take(rows)
-    shapes = recipe.shape_parts(some, min(1, (n_components or np.inf) / recipe.USUAL_FEATURES))
+    thinning = min(1, (n_components or np.inf) / recipe.USUAL_FEATURES)
+    shapes = recipe.shape_parts(some, problem.categorical, thinning)
     stack = _stack(shapes, some, problem.take(rows), workers.quiet)
     weights, total = stack.part_weights(), sum(part.weight for part in shapes)
     for k, part in enumerate(shapes):

@@ -40,6 +40,7 @@ SHAPE_CANDIDATES = {
         "competing",
         "quantiles",
         "spectrum",
+        "peaks",
     ),
     "windows, nearly flat weights": ("windows",),
     "windows, path weights": ("windows", "positions"),
@@ -49,6 +50,7 @@ SHAPE_CANDIDATES = {
     "competing filters": ("competing",),
     "quantiles": ("quantiles",),
     "spectrum": ("spectrum",),
+    "peaks": ("peaks",),
 }
 """The families in each. "positions" is what the path weights add to their nearly flat leading
 component, in the family "windows"."""
@@ -58,7 +60,7 @@ POINTWISE_CANDIDATES = {
 }
 
 
-def shape_parts(data: Sequences, thinning: float = 1.0) -> list[Part]:
+def shape_parts(data: Sequences, categorical: bool, thinning: float = 1.0) -> list[Part]:
     """Each kernel has a total variance of about 1. `thinning` multiplies the numbers of banks."""
     length = series.median_length(data)
     # A longer series has more dilations to cover, and more channels need more mixes. A short one
@@ -96,6 +98,9 @@ def shape_parts(data: Sequences, thinning: float = 1.0) -> list[Part]:
             Part(0.25, QuantileKernel(view="spectrum", **plain), "spectrum"),
             Part(0.1, QuantileKernel(view="log_spectrum", **plain), "spectrum"),
         ]
+    if not categorical:
+        peaks = ShapeletKernel(banks(12), match="product", statistic="distances", **plain)
+        parts.append(Part(4.0, peaks, "peaks"))
     if data.ragged:
         parts.append(Part(1.8, windows("values", 8, hop=0.25, resample=True), "resampled"))
     return parts

@@ -22,10 +22,11 @@ from pathkern.kernels.shapes.banks import (
     sampled_windows,
 )
 from pathkern.kernels.shapes.base import ScaledFeatures, SegmentedKernel
-from pathkern.kernels.shapes.scaling import LEAST_BLOCK, Squashed
+from pathkern.kernels.shapes.scaling import LEAST_BLOCK, Squashed, Standardised
 from pathkern.kernels.shapes.signals import VIEWS, Signals
 
-_MATCHES = ("shape", "centred", "raw")
+_MATCHES = ("shape", "centred", "raw", "product")
+_CENTRED = ("shape", "centred")
 _STATISTICS = {"distances": slice(0, 1), "counts": slice(1, 2), "both": slice(0, 2)}
 _BANK_SIZE = 64  # a multiple of the widest vector
 _OVERHANG = 2  # taps that may lie beyond an end; with more, the padding itself would match
@@ -36,8 +37,10 @@ _LEAST_ENERGY = 1e-6  # a window that is flatter than this is not magnified into
 
 @immutable
 class ShapeletStatistics:
-    """For each segment and shapelet w: the greatest (|w|² - |w - window|²) / 2, and the root of
-    the share of windows for which that passes a threshold."""
+    """For each segment and shapelet w: the best match, and the root of the share of good matches.
+
+    The match of a window x is (w·w - squared distance) / 2, or the product w·x.
+    """
 
     signals: Signals
     mixes: Array
@@ -61,9 +64,10 @@ class ShapeletStatistics:
             seen.values, seen.starts, self.mixes, self.shapes, taps, _OVERHANG, _HOP
         )
         out = np.empty((len(seen), self.segments, 2, *self.thresholds.shape), self.shapelets.dtype)
-        centred, least_energy = self.match != "raw", _LEAST_ENERGY * (self.match == "shape")
+        by_distance, centred = self.match != "product", self.match in _CENTRED
+        least_energy = _LEAST_ENERGY * (self.match == "shape")
         compiled.shapelet_features(
-            reader, self.shapelets, self.thresholds, centred, least_energy, out
+            reader, self.shapelets, self.thresholds, by_distance, centred, least_energy, out
         )
         return out[:, :, _STATISTICS[self.kept]].reshape(len(seen), -1)
 
@@ -82,8 +86,10 @@ class ShapeletKernel(SegmentedKernel):
         each of the first three channels.
     taps : 2 to 256
         The values in a shapelet.
-    match : "shape", "centred" or "raw"
-        Compare windows z-normalised, less their means, or as they are.
+    match : "shape", "centred", "raw" or "product"
+        Compare windows z-normalised, less their means, or as they are. "product" takes the greatest
+        inner product in place of the least distance, as a matched filter does, and squashes
+        nothing: its features grow with a peak, which suits regression.
     statistic : "distances", "counts" or "both"
         A count is the root of the share of windows that are nearer to the shapelet than 93% of
         the training windows are.
@@ -146,13 +152,14 @@ class ShapeletKernel(SegmentedKernel):
         for bank, dilation in enumerate(shapes[:, 0]):
             choices = np.maximum(1, seen.lengths + (2 * _OVERHANG + 1 - taps) * dilation)
             windows[bank] = sampled_windows(reader, bank, choices, windows.shape[1], rng)
-        if match != "raw":
+        if match in _CENTRED:
             windows -= windows.mean(axis=2, keepdims=True)
         if match == "shape":
             windows /= np.sqrt(np.square(windows).sum(axis=2, keepdims=True) + _LEAST_ENERGY)
         shapelets, others = windows[:, :_BANK_SIZE], windows[:, _BANK_SIZE:].swapaxes(1, 2)
         matches = shapelets @ others
-        matches -= np.square(others).sum(axis=1, keepdims=True) / 2
+        if match != "product":
+            matches -= np.square(others).sum(axis=1, keepdims=True) / 2
         rank = -round(_NEAR_SHARE * SAMPLED_WINDOWS)
         matches.partition(rank)
         thresholds = matches[:, :, rank]
@@ -163,4 +170,5 @@ class ShapeletKernel(SegmentedKernel):
         )
 
     def scaled(self, statistics: FeatureMap, table: Array) -> ScaledFeatures:
-        return Squashed.of(statistics, table, self.pooling())
+        scaling = Standardised if self.match == "product" else Squashed
+        return scaling.of(statistics, table, self.pooling())
