@@ -1,6 +1,9 @@
 """`pathkern.torch`. Run it with `make test-torch`."""
 
+import runpy
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,3 +150,26 @@ ONES = torch.ones(2, 4, 1)
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.fixture
+def example(monkeypatch, tmp_path):
+    def run(name):
+        script = Path(__file__).parents[1] / "examples" / f"{name}.py"
+        monkeypatch.setenv("MPLBACKEND", "agg")
+        monkeypatch.syspath_prepend(script.parent)
+        monkeypatch.setattr(sys, "argv", [script.name, "--quick", "--out", str(tmp_path)])
+        return runpy.run_path(str(script))
+
+    return run
+
+
+def test_the_forecaster_learns_the_shape(example):
+    distances = example("torch_forecaster")["distances"]
+    assert distances["soft-DTW"] < 0.7 * distances["squared error"]
+
+
+def test_the_telling_channel_gets_the_most_weight(example):
+    results = example("torch_channel_weights")
+    assert results["sigma"].argmin() == 0
+    assert results["accuracies"]["learnt"] > results["accuracies"]["equal"]
