@@ -1,8 +1,8 @@
 """Finds a pattern in a long recording: the exact best DTW matches, without most of the work.
 
-The recording is read twice, a block at a time. The first pass tries the windows that are nearest
-without warping, which gives a distance to beat. In the second, lower bounds discard most windows,
-and DTW on the rest abandons the cells that are already too costly. No pass affects the result.
+The recording is read once, a block at a time. Lower bounds discard the windows that cannot beat the
+matches so far: first the UCR Suite's, then one for whole groups of windows, with ever smaller
+groups. DTW on the rest, the most promising first, abandons the cells that are already too costly.
 """
 
 import math
@@ -32,6 +32,9 @@ __all__ = ["Match", "find_pattern"]
 _BLOCK_TERMS = 1 << 22  # windows times the pattern's size: milliseconds of work
 _MOST_WINDOWS = 1 << 15  # in a block, whose arrays then stay in the cache
 _BATCH_NUMBERS = 1 << 16  # of the windows that one call aligns, after which the cutoff may fall
+# A group of an eighth of the pattern's length discards about nine windows in ten, on random walks
+# and on noise; one of a quarter discards too few. Each later round has a quarter of the size.
+_FIRST_GROUP_SHARE, _GROUP_SHRINKAGE = 8, 4
 _SLACK = 1 + 1e-9  # so that rounding in a bound discards no window that ties
 
 
@@ -76,27 +79,10 @@ def find_pattern(
         raise ValueError(f"The pattern has {length} steps, but the recording only {source.length}")
     query = z_normalized(query) if normalizing else query
     radius = length if sakoe_chiba_radius is None else min(length, band.radius)
-    low, high = envelope(query.values, radius)
-
+    searcher = _Searcher(query, band, radius, *envelope(query.values, radius), best)
     for windows in source.windows(normalizing):
-        unwarped = windows.bounds(query.values, query.values, query.values, 0, math.inf)
-        best.add(*windows.distances(query, _local_minima(unwarped, length, best.k), band, best))
-    batch = max(core().lanes, _BATCH_NUMBERS // query.values.size)
-    for windows in source.windows(normalizing):
-        bounds = windows.bounds(query.values, low, high, radius, best.square_to_beat)
-        hopeful = np.flatnonzero(bounds <= best.square_to_beat)
-        for part in blocks(len(hopeful), batch):
-            which = hopeful[part][bounds[hopeful[part]] <= best.square_to_beat]
-            if len(which):
-                best.add(*windows.distances(query, which, band, best))
+        searcher.search(windows)
     return best.matches()
-
-
-def _local_minima(values: Array, length: int, k: int) -> Indices:
-    """The best of each stretch of `length`, for enough stretches to hold k matches far apart."""
-    padded = np.concatenate([values, np.full(-len(values) % length, np.inf)]).reshape(-1, length)
-    places = padded.argmin(axis=1) + length * np.arange(len(padded))
-    return places[np.argsort(values[places], kind="stable")[: 4 * k + 4]]
 
 
 class _Candidates:
@@ -145,10 +131,11 @@ class _Candidates:
 
 
 class _Windows(NamedTuple):
-    """Consecutive windows of a recording, laid out as in `_core/search.pxi`."""
+    """Consecutive windows of a recording, laid out as in `_core/search/windows.pxi`."""
 
     first: int
     size: int
+    normalized: bool
     steps: Array
     means: Array
     scales: Array
@@ -164,23 +151,59 @@ class _Windows(NamedTuple):
                 core().window_moments(channel[: len(block)], length, ROUNDING / 3, mean, scale)
             else:
                 scale[:] = 1
-        return cls(first, len(block) - length + 1, steps, means, scales)
+        return cls(first, len(block) - length + 1, normalizing, steps, means, scales)
 
-    def bounds(self, pattern: Array, low: Array, high: Array, radius: int, cutoff: float) -> Array:
-        return core().bound_windows(*self[2:], self.size, pattern, low, high, radius, cutoff)
-
-    def distances(
-        self, query: Sequences, which: Indices, band: Band, best: _Candidates
-    ) -> tuple[Indices, Array]:
-        """The starts of some windows, and their distances, of which the hopeless may be inf."""
-        views = np.lib.stride_tricks.sliding_window_view(self.steps, query.longest, axis=1)
-        windows = views[:, which]
+    def packed(self, which: Indices, length: int) -> Sequences:
+        windows = np.lib.stride_tricks.sliding_window_view(self.steps, length, axis=1)[:, which]
         windows -= self.means[:, which, None]
         windows *= self.scales[:, which, None]
-        packed = Sequences.from_array(np.ascontiguousarray(windows.transpose(1, 2, 0)))
-        each, cutoffs = np.arange(len(which)), np.full(len(which), best.cutoff)
-        found = DtwDistances(query, packed, band).pairs(0 * each, each, never_cancelled, cutoffs)
-        return self.first + which, found
+        return Sequences.from_array(np.ascontiguousarray(windows.transpose(1, 2, 0)))
+
+
+class _Searcher(NamedTuple):
+    query: Sequences
+    band: Band
+    radius: int
+    low: Array
+    high: Array
+    best: _Candidates
+
+    def search(self, windows: _Windows) -> None:
+        """Adds to `best` each of these windows that may be a match."""
+        pattern, best, arrays = self.query.values, self.best, windows[3:]
+        bounds = core().bound_windows(
+            *arrays, windows.size, pattern, self.low, self.high, self.radius, best.square_to_beat
+        )
+        centre = np.zeros(pattern.shape[1]) if windows.normalized else pattern[0]
+        with np.errstate(over="ignore"):
+            centred = (pattern - centre).astype(np.float32)
+        size = max(2, len(pattern) // _FIRST_GROUP_SHARE)
+        while size >= 2:
+            core(4).bound_groups(
+                *arrays, centre, centred, self.radius, size, bounds, best.square_to_beat
+            )
+            size //= _GROUP_SHRINKAGE
+            if size >= 2 or best.cutoff == math.inf:
+                self._align(windows, _local_minima(bounds, len(pattern), best.k), bounds)
+        hopeful = np.flatnonzero(bounds <= best.square_to_beat)
+        hopeful = hopeful[np.argsort(bounds[hopeful], kind="stable")]
+        for part in blocks(len(hopeful), max(core().lanes, _BATCH_NUMBERS // pattern.size)):
+            self._align(windows, hopeful[part], bounds)
+
+    def _align(self, windows: _Windows, which: Indices, bounds: Array) -> None:
+        which = which[bounds[which] <= self.best.square_to_beat]
+        if len(which):
+            exact = DtwDistances(self.query, windows.packed(which, self.query.longest), self.band)
+            each, cutoffs = np.arange(len(which)), np.full(len(which), self.best.cutoff)
+            distances = exact.pairs(0 * each, each, never_cancelled, cutoffs)
+            self.best.add(windows.first + which, distances)
+
+
+def _local_minima(values: Array, length: int, k: int) -> Indices:
+    """The best of each stretch of `length`, for enough stretches to hold k matches far apart."""
+    padded = np.concatenate([values, np.full(-len(values) % length, np.inf)]).reshape(-1, length)
+    places = padded.argmin(axis=1) + length * np.arange(len(padded))
+    return places[np.argsort(values[places], kind="stable")[: 4 * k + 4]]
 
 
 def _bring_into_range(channel: Array) -> None:

@@ -106,6 +106,18 @@ class Core(Protocol):
         radius: int,
         cutoff: float,
     ) -> Array: ...
+    def bound_groups(
+        self,
+        steps: Array,
+        means: Array,
+        scales: Array,
+        centre: Array,
+        pattern: Array,
+        radius: int,
+        size: int,
+        bounds: Array,
+        cutoff: float,
+    ) -> None: ...
     def envelope_bounds(
         self,
         x: Array,

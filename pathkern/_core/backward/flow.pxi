@@ -283,24 +283,29 @@ cdef void add_to_table(
 
 
 cdef void add_to_gradients(Tiling* tiling, Flow* flow) noexcept nogil:
-    cdef index lane, i, c, k, width = tiling.ground.width
+    """All lanes take their part of a strip's sums while those are in the cache."""
+    cdef index lane, strip, i, r, c, width = tiling.ground.width
     cdef const Tile* tile
     cdef const Vec* sums
     cdef real* out
     cdef real factor = 1 if tiling.ground.formula == LAPLACIAN else 2
-    for lane in range(tiling.count):
-        tile = held_tile(tiling, lane)
-        if flow.dx != NULL:
-            out = flow.dx + (tiling.pairs[tile.pair].x - flow.x) + tile.row * width
-            for i in range(tile.height):
-                sums = flow.x_sums.data() + row_offset(i, width)
+    for strip in range(tiling.rows // ROWS if flow.dx != NULL else 0):
+        i = strip * ROWS
+        sums = flow.x_sums.data() + i * width
+        for lane in range(tiling.count):
+            tile = held_tile(tiling, lane)
+            out = flow.dx + (tiling.pairs[tile.pair].x - flow.x) + (tile.row + i) * width
+            for r in range(min(<index> ROWS, tile.height - i)):
                 for c in range(width):
-                    out[i * width + c] += factor * lanes_of(sums + c * ROWS)[lane]
-        if flow.dy != NULL:
-            out = flow.dy + (tiling.pairs[tile.pair].y - flow.y) + tile.column * width
-            sums = flow.y_sums.data()
-            for k in range(tile.width * width):
-                out[k] -= factor * lanes_of(sums + k)[lane]
+                    out[r * width + c] += factor * lanes_of(sums + c * ROWS + r)[lane]
+    for strip in range((tiling.columns + ROWS - 1) // ROWS if flow.dy != NULL else 0):
+        i = strip * ROWS
+        sums = flow.y_sums.data() + i * width
+        for lane in range(tiling.count):
+            tile = held_tile(tiling, lane)
+            out = flow.dy + (tiling.pairs[tile.pair].y - flow.y) + (tile.column + i) * width
+            for c in range(min(<index> ROWS, tile.width - i) * width):
+                out[c] -= factor * lanes_of(sums + c)[lane]
 
 
 cdef int pass_on(

@@ -10,7 +10,7 @@
 
 cdef enum:
     NO_TILE = -1
-    WHOLE_PAIR_BYTES = 1 << 22  # a record beyond the caches costs more than recomputing does
+    WHOLE_PAIR_BYTES = 1 << 24  # a record beyond the caches costs more than recomputing does
     EDGE_BYTES = 1 << 28        # tiles grow so that their edges stay within this
     SMALLEST_SIDE = 16          # below it, loading a tile takes longer than sweeping it
     LARGEST_SIDE = 1024
@@ -192,25 +192,31 @@ cdef int poll_tiling(Tiling* tiling) except -1 with gil:
     return 0
 
 
-cdef inline index row_offset(index i, index width) noexcept nogil:
+cdef inline index row_offset(size_t i, index width) noexcept nogil:
     """Where the first number of row i lies in `xs`. The others follow, ROWS apart."""
     return i // ROWS * ROWS * width + i % ROWS
 
 
 cdef inline void transpose_steps(Tiling* tiling, index width, Vec* xs, Vec* ys) noexcept nogil:
-    cdef index lane, i, j, height, length
+    """All lanes fill a step while it is in the cache. Past a tile's end, its last step repeats."""
+    cdef Pair parts[LANES]
+    cdef index lane, i, j
     cdef const Tile* tile
-    cdef const real* x
-    cdef const real* y
-    for lane in range(LANES):  # past a tile's end, its last step repeats
+    cdef const real* step
+    for lane in range(LANES):
         tile = held_tile(tiling, lane)
-        height, length = tile.height, tile.width
-        x = tiling.pairs[tile.pair].x + tile.row * width
-        y = tiling.pairs[tile.pair].y + tile.column * width
-        for i in range(tiling.rows):
-            put_step(xs + row_offset(i, width), ROWS, lane, x + min(i, height - 1) * width, width)
-        for j in range(tiling.columns):
-            put_step(ys + j * width, 1, lane, y + min(j, length - 1) * width, width)
+        parts[lane] = Pair(
+            tiling.pairs[tile.pair].x + tile.row * width,
+            tiling.pairs[tile.pair].y + tile.column * width, tile.height, tile.width,
+        )
+    for i in range(tiling.rows):
+        for lane in range(LANES):
+            step = parts[lane].x + min(i, parts[lane].m - 1) * width
+            put_step(xs + row_offset(i, width), ROWS, lane, step, width)
+    for j in range(tiling.columns):
+        for lane in range(LANES):
+            step = parts[lane].y + min(j, parts[lane].n - 1) * width
+            put_step(ys + j * width, 1, lane, step, width)
 
 
 cdef int load_tile_steps(Tiling* tiling) except -1 nogil:

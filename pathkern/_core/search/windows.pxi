@@ -5,9 +5,7 @@
 # from s is (recording[c, s + j] - means[c, s]) * scales[c, s].
 
 cdef enum:
-    # Sides of the corners of DTW's table that are computed in turn, while any lane may still win.
-    SMALL_CORNER = 4
-    LARGE_CORNER = 16
+    CORNER_SIDE = 4  # larger corners of DTW's table cost more than the bound on groups of windows
 
 
 cdef struct Windows:
@@ -53,8 +51,8 @@ cdef inline Vec window_step(const Windows* w, index s, index j, index c) noexcep
 
 cdef inline Vec corner_bound(const Windows* w, index s, index side, bint at_end) noexcept nogil:
     """The least cost of a path through the table's first, or last, `side` rows and columns."""
-    cdef Vec costs[LARGE_CORNER]
-    cdef Dtw column[LARGE_CORNER]
+    cdef Vec costs[CORNER_SIDE]
+    cdef Dtw column[CORNER_SIDE]
     cdef Dtw up, diagonal
     cdef Vec step, gap, best = splat(INFINITY)
     cdef index i, j, c, first = (w.length - 1) * at_end, direction = 1 - 2 * at_end
@@ -86,41 +84,24 @@ cdef inline Vec corners_bound(const Windows* w, index s, index side) noexcept no
     return corner_bound(w, s, side, False) + corner_bound(w, s, side, True)
 
 
-cdef inline Vec envelope_bound(
-    const Windows* w, index s, Span steps, const real* low, const real* high
-) noexcept nogil:
-    """Keogh's bound over some steps of the windows. With no room between the envelopes, it is the
-    squared Euclidean distance."""
-    cdef Vec total = splat(0)
-    cdef index j, c, k
-    for c in range(w.channels):
-        for j in range(steps.start, steps.stop):
-            k = j * w.channels + c
-            total = total + squared_excess(window_step(w, s, j, c), splat(low[k]), splat(high[k]))
-    return total
-
-
 cdef Vec cascade(
     const Windows* w, index s, const real* low, const real* high, Vec cutoff
 ) noexcept nogil:
-    """Ever better lower bounds on squared DTW, until they pass the cutoff in every lane."""
-    cdef index j, stop, small = min(<index> SMALL_CORNER, w.length // 2)
-    cdef index large = min(<index> LARGE_CORNER, w.length // 2)
-    if small == 0:
+    """The bounds of Kim and of Keogh, for as long as they are under the cutoff in some lane."""
+    cdef index j, c, k, side = min(<index> CORNER_SIDE, w.length // 2)
+    if side == 0:
         return splat(0)
     cdef Vec bound = corners_bound(w, s, 1)
-    if not any_at_most(bound, cutoff):
-        return bound
-    bound = corners_bound(w, s, small)
-    cdef Vec middle = splat(0)  # of the steps that the large corners leave out
-    j = large
-    while j < w.length - large and any_at_most(bound + middle, cutoff):
-        stop = min(j + CHUNK, w.length - large)
-        middle = middle + envelope_bound(w, s, Span(j, stop), low, high)
-        j = stop
-    if any_at_most(bound + middle, cutoff):
-        bound = corners_bound(w, s, large)
-    return bound + middle
+    if any_at_most(bound, cutoff):
+        bound = corners_bound(w, s, side)
+    # The envelope of a wide band is too loose to be worth its time.
+    for j in range(side, w.length - side if 4 * w.radius < w.length else 0):
+        if j % ROWS == 0 and not any_at_most(bound, cutoff):
+            break
+        for c in range(w.channels):
+            k = j * w.channels + c
+            bound = bound + squared_excess(window_step(w, s, j, c), splat(low[k]), splat(high[k]))
+    return bound
 
 
 def bound_windows(
@@ -128,22 +109,15 @@ def bound_windows(
     const real[:, ::1] pattern, const real[:, ::1] low, const real[:, ::1] high, index radius,
     double cutoff,
 ):
-    """A lower bound on each window's squared DTW, as tight as `cutoff` calls for.
-
-    `low` and `high` are the pattern's envelope within `radius`. At radius 0 the bound is exact.
-    """
+    """A lower bound on each window's squared DTW. `low` and `high` are the pattern's envelope."""
     cdef Windows w = Windows(
         &steps[0, 0], &means[0, 0], &scales[0, 0], steps.shape[1], &pattern[0, 0],
         pattern.shape[0], pattern.shape[1], radius,
     )
     bounds = numpy.empty(count + LANES, f"f{sizeof(real)}")
     cdef real[::1] out = bounds
-    cdef index group, s
+    cdef index k
     with nogil:
-        for group in range((count + LANES - 1) // LANES):
-            s = group * LANES
-            if radius == 0:
-                store(&out[s], envelope_bound(&w, s, Span(0, w.length), w.pattern, w.pattern))
-            else:
-                store(&out[s], cascade(&w, s, &low[0, 0], &high[0, 0], splat(cutoff)))
+        for k in range((count + LANES - 1) // LANES):
+            store(&out[k * LANES], cascade(&w, k * LANES, &low[0, 0], &high[0, 0], splat(cutoff)))
     return bounds[:count]
