@@ -3,7 +3,7 @@
 The core's side of it is in `_core/backward/`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices
 from pathkern._schedule.memory import require_memory
-from pathkern._schedule.tiles import Workers, blocks, never_cancelled
+from pathkern._schedule.tiles import Workers, blocks
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band, Ground, Rule
 
@@ -159,15 +159,16 @@ def _in_groups(
 ) -> None:
     """Pairs of like size share the lanes. The number of threads does not change which those are."""
     spans = pairs.spans
-    _, m, _, n = (spans[0] if len(spans) == 1 else spans.max(axis=0)).tolist()
+    m, n = int(spans[:, 1].max()), int(spans[:, 3].max())
     cells = m * band.cells_in_a_row(m, n)
     require_memory(
         cells * _BYTES_PER_CELL, f"Aligning {m:,} steps with {n:,}", "Give a sakoe_chiba_radius"
     )
-    if len(spans) == 1:
-        return work(slice(None), never_cancelled)
-    order = np.argsort(-spans[:, 1] * spans[:, 3], kind="stable")
     size = _TASK_TERMS // (cells * (1 + pairs.x.shape[1] // 4))
     lanes = core(pairs.x.itemsize).lanes
     size = (size // lanes + 1) * lanes if cells < _TASK_TERMS else 1
-    workers.run(work, [order[block] for block in blocks(len(order), size)])
+    tasks: Sequence[Indices | slice] = blocks(len(spans), size)
+    if len(spans) > lanes and (areas := spans[:, 1] * spans[:, 3]).min() < m * n:
+        order = np.argsort(-areas, kind="stable")
+        tasks = [order[block] for block in tasks]
+    workers.run(work, tasks)

@@ -22,6 +22,7 @@ from pathkern._data.parameters import choice, flag, number, whole
 from pathkern._data.sequences import Sequences, note_width
 from pathkern._data.series import resampled
 from pathkern._data.state import Storable
+from pathkern._data.statistics import wild_sequences
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import Workers
 from pathkern._sweep.steps import magnitude
@@ -44,6 +45,8 @@ class TimeSeriesKMeans(
     Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
 ):
     """Minimises Σ d(x, its centre), by moving each centre to the barycentre of its series.
+
+    A rare series with values far beyond all the others' gets a label, but moves no centre.
 
     Parameters
     ----------
@@ -112,8 +115,9 @@ class TimeSeriesKMeans(
         distance.require_comparable(data, data.longest)
         if k > len(data):
             raise ValueError(f"n_clusters is {k}, but X has only n_samples={len(data)} sequences")
+        wild = wild_sequences(data)  # a fill value would otherwise take a cluster for itself
         lloyd = _Lloyd(
-            data,
+            data.take(np.flatnonzero(~wild)) if k <= len(data) - wild.sum() < len(data) else data,
             distance,
             whole("max_iter", self.max_iter),
             number("tol", self.tol, least=0),
@@ -131,6 +135,8 @@ class TimeSeriesKMeans(
         best = min(runs, key=lambda run: run.inertia, default=None)
         best = best or lloyd.run(self._first_centres(lloyd, k, rng), refill=True)
         assert best is not None
+        if lloyd.data is not data:
+            best = lloyd._replace(data=data).assigned(best.centres, best.iterations)
         if (found := len(np.unique(best.labels))) < k:
             message = f"Only {found} of the n_clusters={k} clusters are distinct under this metric"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -210,11 +216,11 @@ class _Lloyd(NamedTuple):
 
     def run(self, centres: Array, refill: bool) -> _Clustering | None:
         """None if a cluster becomes empty, unless it may `refill` that."""
-        state = self._assigned(centres)
+        state = self.assigned(centres)
         for iteration in range(1, self.max_iter + 1):
             if not (refill or self._has_every_cluster(state)):
                 break
-            before, state = state, self._assigned(self._moved(self._refilled(state)), iteration)
+            before, state = state, self.assigned(self._moved(self._refilled(state)), iteration)
             if self.verbose:
                 print(f"k-means, iteration {iteration}: inertia {state.inertia:.6g}")
             if abs(before.inertia - state.inertia) < self.tol:
@@ -224,7 +230,7 @@ class _Lloyd(NamedTuple):
     def _to(self, centres: Sequences, distance: Distance) -> Array:
         return distance.matrix(self.data, centres, n_jobs=self.workers.threads)
 
-    def _assigned(self, centres: Array, iterations: int = 0) -> _Clustering:
+    def assigned(self, centres: Array, iterations: int = 0) -> _Clustering:
         distances = self._to(Sequences.from_array(centres), self.distance)
         labels = distances.argmin(axis=1)
         if self.inertia_distance.name != self.distance.name:

@@ -15,6 +15,7 @@ cdef enum Model:
 
 cdef enum:
     FLOW_SIDE = 48  # a tile's record then fits a level 2 cache of 512 kB, with 32-byte registers
+    WHOLE_FLOW = 288  # that of a whole pair fits a level 3 cache, and beats recomputing
 
 
 cdef struct Shares:
@@ -399,14 +400,14 @@ cdef int flow_all(Tiling* tiling, Flow* flow, index total) except -1 nogil:
     cdef bint summed = flow.model != PATH_WEIGHTS
     cdef bint returns = not summed or flow.dx != NULL or flow.dy != NULL or flow.entropies != NULL
     while done < total:
-        done += cut_group(tiling, done, total, FLOW_SIDE, 2 * summed, 3)
+        done += cut_group(tiling, done, total, TileSizes(FLOW_SIDE, WHOLE_FLOW, 2 * summed))
         flow.inflows.clear()
-        for wave in reversed(range(1, <index> tiling.waves.size() if summed else 0)):
+        for wave in reversed(range(1, tiling.wave_count if summed else 0)):
             taken = 0
             while take_tiles(tiling, wave, &taken, False):
                 sum_tiles(tiling, flow, False)
                 save_edges(tiling, 2)
-        for wave in range(<index> tiling.waves.size()):
+        for wave in range(tiling.wave_count):
             taken = 0
             while take_tiles(tiling, wave, &taken, True):
                 if summed:

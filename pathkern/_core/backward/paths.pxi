@@ -14,7 +14,8 @@ cdef enum:
     GO_UP = 1, GO_LEFT = 2, GO_DIAGONALLY = 3
 
 cdef enum:
-    PATH_SIDE = 128  # these rules are so quick that smaller tiles spend their time loading
+    PATH_SIDE = 128    # these rules are so quick that smaller tiles spend their time loading
+    WHOLE_PATH = 1024  # beyond it, recomputing the few tiles on the path beats recording all
 
 
 cdef cppclass Paths:
@@ -203,13 +204,13 @@ cdef void walk_tiles(Tiling* tiling, Paths* paths, Traced* rule) noexcept nogil:
 cdef int trace_all(Tiling* tiling, Paths* paths, Traced* rule, index total) except -1 nogil:
     cdef index wave, taken, done = 0
     while done < total:
-        done += cut_group(tiling, done, total, PATH_SIDE, 1, 1.0 / ROWS)
-        for wave in reversed(range(1, <index> tiling.waves.size())):
+        done += cut_group(tiling, done, total, TileSizes(PATH_SIDE, WHOLE_PATH, 1))
+        for wave in reversed(range(1, tiling.wave_count)):
             taken = 0
             while take_tiles(tiling, wave, &taken, False):
                 trace_tiles(tiling, paths, rule, False)
                 save_edges(tiling, 1)
-        for wave in range(<index> tiling.waves.size()):
+        for wave in range(tiling.wave_count):
             taken = 0
             while take_tiles(tiling, wave, &taken, True):
                 trace_tiles(tiling, paths, rule, True)
@@ -257,14 +258,33 @@ def sum_along_paths(
     double[:, ::1] sums, double[::1] counts,
 ):
     """For each step of x, add up the steps of y that the paths pair it with, and their weights."""
-    cdef index k, p, i, j, c
+    cdef index k, width = y.shape[1]
+    cdef const int64_t* path
     with nogil:
         for k in range(spans.shape[0]):
-            for p in range(starts[k], stops[k]):
-                i, j = spans[k, 0] + cells[p, 0], spans[k, 2] + cells[p, 1]
-                counts[i] += weights[k]
-                for c in range(y.shape[1]):
-                    sums[i, c] += weights[k] * y[j, c]
+            path = &cells[0, 0] + 2 * starts[k]
+            add_partners(
+                path, stops[k] - starts[k], &y[spans[k, 2], 0], width, weights[k],
+                &sums[spans[k, 0], 0], &counts[spans[k, 0]],
+            )
+
+
+cdef inline void add_partners(
+    const int64_t* path, index length, const real* y, index width, double weight, double* sums,
+    double* counts,
+) noexcept nogil:
+    cdef index p, c, i, j
+    if width == 1:  # quicker without the loop over channels
+        for p in range(length):
+            i, j = path[2 * p], path[2 * p + 1]
+            counts[i] += weight
+            sums[i] += weight * y[j]
+        return
+    for p in range(length):
+        i, j = path[2 * p], path[2 * p + 1]
+        counts[i] += weight
+        for c in range(width):
+            sums[i * width + c] += weight * y[j * width + c]
 
 
 cdef void accumulate(Traced* rule, real[:, ::1] table) noexcept nogil:

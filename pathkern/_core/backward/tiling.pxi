@@ -10,11 +10,16 @@
 
 cdef enum:
     NO_TILE = -1
-    WHOLE_PAIR_BYTES = 1 << 24  # a record beyond the caches costs more than recomputing does
     EDGE_BYTES = 1 << 28        # tiles grow so that their edges stay within this
     SMALLEST_SIDE = 16          # below it, loading a tile takes longer than sweeping it
     LARGEST_SIDE = 1024
     VECTORS_PER_POLL = 1 << 20  # milliseconds of work
+
+
+cdef struct TileSizes:
+    index side   # that suits the rule
+    index whole  # a pair up to this length squared is one tile, if other pairs fill the lanes
+    index parts  # numbers in one cell
 
 
 cdef struct Tile:
@@ -38,6 +43,7 @@ cdef cppclass Tiling:
     index height, width  # of every tile but those on the last row or column
     vector[Tile] tiles
     vector[vector[index]] waves  # wave 0 holds the last tile of each pair
+    index wave_count
     vector[real] edges  # for each tile, its last row and then its last column
 
     # The tiles in the lanes. Rows and columns count from each tile's first cell.
@@ -45,6 +51,7 @@ cdef cppclass Tiling:
     index count, rows, columns
     index first_end  # the least height of a tile that is `last`; more than `rows` if none is
     bint masked
+    const real* shared_x  # the rows of every lane, if they are the same ones; or NULL
     vector[Vec] xs  # strip after strip, as `grounds.pxi` lays out rows
     vector[Vec] ys
     vector[Vec] limits     # if `masked`, the first and last column of each row
@@ -69,11 +76,8 @@ cdef inline Vec* scratch(vector[Vec]* vectors, index size) except NULL nogil:
     return vectors.data()
 
 
-cdef void choose_tile_size(
-    Tiling* tiling, index first, index count, index side, index parts, double recorded
-) noexcept nogil:
-    """`side` suits the rule. It has `parts` numbers in a cell, and records `recorded` of them."""
-    cdef index k, m = 0, n = 0, across = 0, width
+cdef void choose_tile_size(Tiling* tiling, index first, index count, TileSizes sizes) noexcept nogil:
+    cdef index k, side, width, m = 0, n = 0, across = 0
     cdef double cells = 0
     cdef const Pair* pair
     for k in range(first, first + count):
@@ -81,72 +85,78 @@ cdef void choose_tile_size(
         width = band_width(&tiling.band, pair.m, pair.n)
         m, n, across = max(m, pair.m), max(n, pair.n), across + min(pair.m, width)
         cells += <double> pair.m * width
-    if <double> m * n * recorded * sizeof(Vec) <= WHOLE_PAIR_BYTES and 3 * count >= LANES:
+    if <double> m * n <= sizes.whole ** 2 and 3 * count >= LANES:
         side = max(m, n)
     else:
-        side = max(<index> SMALLEST_SIDE, min(side, across // LANES))  # enough tiles in a wave
-        side = max(side, <index> (2 * cells * parts * sizeof(real) / EDGE_BYTES))
+        side = max(<index> SMALLEST_SIDE, min(sizes.side, across // LANES))  # to fill a wave
+        side = max(side, <index> (2 * cells * sizes.parts * sizeof(real) / EDGE_BYTES))
         side = min(side, <index> LARGEST_SIDE)
     tiling.height, tiling.width = even_share(m, side), even_share(n, side)
 
 
-cdef inline index tile_at(index first_tile, Span tiled, index column) noexcept nogil:
-    """In a row of tiles that covers the tile columns `tiled`."""
-    return first_tile + column - tiled.start if tiled.start <= column < tiled.stop else NO_TILE
+cdef struct TileRow:
+    index first   # its first tile
+    Span columns  # of the tiles that the band touches
 
 
-cdef int cut_pair(Tiling* tiling, index k) except -1 nogil:
-    """Add the tiles of pair k that the band touches."""
+cdef inline index tile_at(TileRow row, index column) noexcept nogil:
+    if row.columns.start <= column < row.columns.stop:
+        return row.first + column - row.columns.start
+    return NO_TILE
+
+
+cdef int cut_row(Tiling* tiling, index k, index a, TileRow* latest) except -1 nogil:
+    """Add row a of pair k's tiles. It replaces the row above in `latest`."""
     cdef index m = tiling.pairs[k].m, n = tiling.pairs[k].n
-    cdef index down = (m - 1) // tiling.height, across = (n - 1) // tiling.width
-    cdef index a, b, first = 0, first_above = 0
-    cdef Span top, bottom, tiled, tiled_above = Span(0, 0)
+    cdef index b, down = (m - 1) // tiling.height, across = (n - 1) // tiling.width
+    cdef TileRow above = latest[0]
     cdef Tile tile
     if tiling.waves.size() <= <size_t> (down + across):
         tiling.waves.resize(down + across + 1)
-    tile.pair, tile.inflow = k, -1
-    for a in range(down + 1):
-        tile.row = a * tiling.height
-        tile.height = min(tiling.height, m - tile.row)
-        # A band's rows only ever move to the right.
-        top = band_row(&tiling.band, m, n, tile.row)
-        bottom = band_row(&tiling.band, m, n, tile.row + tile.height - 1)
-        tiled = Span(top.start // tiling.width, (bottom.stop - 1) // tiling.width + 1)
-        if tiling.band.whole_rows:
-            tiled = Span(0, across + 1)
-        first = tiling.tiles.size()
-        for b in range(tiled.start, tiled.stop):
-            tile.column = b * tiling.width
-            tile.width = min(tiling.width, n - tile.column)
-            tile.above = tile_at(first_above, tiled_above, b)
-            tile.corner = tile_at(first_above, tiled_above, b - 1)
-            tile.before = tile_at(first, tiled, b - 1)
-            tile.last = a == down and b == across
-            tile.masked = bottom.start > tile.column or top.stop < tile.column + tile.width
-            tiling.waves[down - a + across - b].push_back(tiling.tiles.size())
-            tiling.tiles.push_back(tile)
-        first_above, tiled_above = first, tiled
+    while tiling.wave_count <= down + across:  # reusing the last group's memory
+        tiling.waves[tiling.wave_count].clear()
+        tiling.wave_count += 1
+    tile.pair, tile.inflow, tile.row = k, -1, a * tiling.height
+    tile.height = min(tiling.height, m - tile.row)
+    # A band's rows only ever move to the right.
+    cdef Span top = band_row(&tiling.band, m, n, tile.row)
+    cdef Span bottom = band_row(&tiling.band, m, n, tile.row + tile.height - 1)
+    latest.first, latest.columns = tiling.tiles.size(), Span(0, across + 1)
+    if not tiling.band.whole_rows:
+        latest.columns = Span(top.start // tiling.width, (bottom.stop - 1) // tiling.width + 1)
+    for b in range(latest.columns.start, latest.columns.stop):
+        tile.column = b * tiling.width
+        tile.width = min(tiling.width, n - tile.column)
+        tile.above, tile.corner = tile_at(above, b), tile_at(above, b - 1)
+        tile.before = tile_at(latest[0], b - 1)
+        tile.last = a == down and b == across
+        tile.masked = bottom.start > tile.column or top.stop < tile.column + tile.width
+        tiling.waves[down - a + across - b].push_back(tiling.tiles.size())
+        tiling.tiles.push_back(tile)
     return 0
 
 
-cdef index cut_group(
-    Tiling* tiling, index first, index total, index side, index parts, double recorded
-) except -1 nogil:
+cdef index cut_group(Tiling* tiling, index first, index total, TileSizes sizes) except -1 nogil:
     """Tile as many pairs from `first` as are best swept together, and return their number."""
-    cdef index k, count = 0
+    cdef index a, k, count = 0, longest = 0
     cdef double cells = 0
+    cdef TileRow latest[LANES]
     cdef const Pair* pair
     # Once there are this many cells, the pairs so far fill the lanes on their own.
-    while first + count < total and count < LANES and cells < 16.0 * (LANES * side) ** 2:
+    while first + count < total and count < LANES and cells < 16.0 * (LANES * sizes.side) ** 2:
         pair = tiling.pairs + first + count
         cells += <double> pair.m * band_width(&tiling.band, pair.m, pair.n)
-        count += 1
-    choose_tile_size(tiling, first, count, side, parts, recorded)
+        count, longest = count + 1, max(longest, pair.m)
+    choose_tile_size(tiling, first, count, sizes)
     tiling.tiles.clear()
-    tiling.waves.clear()
-    for k in range(first, first + count):
-        cut_pair(tiling, k)
-    tiling.edges.reserve(tiling.tiles.size() * (tiling.height + tiling.width) * parts)
+    tiling.wave_count = 0
+    memset(latest, 0, sizeof(latest))
+    # Row by row, so that neighbouring lanes get the same part of the band, and perhaps of x.
+    for a in range((longest + tiling.height - 1) // tiling.height):
+        for k in range(count):
+            if a * tiling.height < tiling.pairs[first + k].m:
+                cut_row(tiling, first + k, a, latest + k)
+    tiling.edges.reserve(tiling.tiles.size() * (tiling.height + tiling.width) * sizes.parts)
     return count
 
 
@@ -209,7 +219,13 @@ cdef inline void transpose_steps(Tiling* tiling, index width, Vec* xs, Vec* ys) 
             tiling.pairs[tile.pair].x + tile.row * width,
             tiling.pairs[tile.pair].y + tile.column * width, tile.height, tile.width,
         )
-    for i in range(tiling.rows):
+        if lane == 0:
+            tiling.shared_x = parts[0].x
+        elif parts[lane].x != parts[0].x or parts[lane].m != parts[0].m:
+            tiling.shared_x = NULL
+    for i in range(tiling.rows // ROWS if tiling.shared_x != NULL else 0):
+        splat_rows(xs + i * ROWS * width, parts[0].x, i * ROWS, parts[0].m, width)
+    for i in range(tiling.rows if tiling.shared_x == NULL else 0):
         for lane in range(LANES):
             step = parts[lane].x + min(i, parts[lane].m - 1) * width
             put_step(xs + row_offset(i, width), ROWS, lane, step, width)
@@ -270,11 +286,15 @@ cdef inline bint same_place(const Tiling* tiling, const Tile* a, const Tile* b) 
 
 cdef void tile_costs(Tiling* tiling, index i, index j, index count, Vec* costs) noexcept nogil:
     """The costs of the strip from row i, for `count` columns from j; inf outside the band."""
-    cdef index k, width = tiling.ground.width
+    cdef index k, row, width = tiling.ground.width
     cdef const Vec* xs = tiling.xs.data() + i * width
     cdef const Vec* ys = tiling.ys.data() + j * width
     cdef const Vec* limits = tiling.limits.data() + 2 * i
     cdef Span clear = tiling.reaches[i // ROWS].clear
+    tiling.ground.shared_rows[0] = NULL
+    for k in range(ROWS if tiling.shared_x != NULL and can_share_rows(&tiling.ground) else 0):
+        row = min(i + k, held_tile(tiling, 0).height - 1)
+        tiling.ground.shared_rows[k] = tiling.shared_x + row * width
     compare_steps(&tiling.ground, xs, ys, count, costs)
     if tiling.ground.formula == MISMATCH:  # LAPLACIAN, left unfinished, is the absolute cost
         finish_steps(&tiling.ground, xs, ys, count, costs)

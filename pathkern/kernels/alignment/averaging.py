@@ -64,16 +64,15 @@ def dba(
     """
     count, packed = len(centres), Sequences.from_array(centres.copy())
     require_paths(band, packed, data)
-    pairs, unit = in_safe_units(Pairs.of(packed, data, labels, np.arange(len(data))))
+    members = np.argsort(labels, kind="stable")  # lanes that share a centre are quicker
+    labels, weights = labels[members], weights[members]
+    pairs, unit = in_safe_units(Pairs.of(packed, data, labels, members))
     cluster_weights = np.bincount(labels, weights, count)
     moving, previous = cluster_weights > 0, np.full(count, np.inf)
     for iteration in range(max_iter):
-        members = moving[labels]
-        squares, sums, counts = _partners(
-            pairs._replace(spans=pairs.spans[members]), weights[members], band, workers
-        )
+        squares, sums, counts = _partners(pairs, weights, band, workers)
         np.divide(sums, counts, out=pairs.x, where=counts > 0)
-        costs = np.bincount(labels[members], squares * weights[members], count)
+        costs = np.bincount(labels, squares * weights, count)
         np.divide(costs, cluster_weights, out=costs, where=moving)
         if report is not None:
             report(iteration, float(costs.sum()) * unit * unit)
@@ -81,6 +80,9 @@ def dba(
         previous = costs
         if not moving.any():
             break
+        if not (kept := moving[labels]).all():
+            labels, weights = labels[kept], weights[kept]
+            pairs = pairs._replace(spans=pairs.spans[kept])
     return pairs.x.reshape(centres.shape) * unit
 
 
