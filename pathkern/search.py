@@ -29,8 +29,7 @@ from pathkern.kernels.alignment.paths import envelope
 
 __all__ = ["Match", "find_pattern"]
 
-_BLOCK_TERMS = 1 << 22  # windows times the pattern's size: milliseconds of work
-_MOST_WINDOWS = 1 << 15  # in a block, whose arrays then stay in the cache
+_BLOCK_NUMBERS = 1 << 15  # of the recording at a time, so that a block's arrays stay in the cache
 _BATCH_NUMBERS = 1 << 16  # of the windows that one call aligns, after which the cutoff may fall
 # A group of an eighth of the pattern's length discards about nine windows in ten, on random walks
 # and on noise; one of a quarter discards too few. Each later round has a quarter of the size.
@@ -229,7 +228,7 @@ class _Recording:
             recording = Layout.of(query).conformed(whole_recording, "recording", "pattern").values
         self.array, self.length = recording, int(recording.shape[0])
         while self.length and np.isnan(self._read(self.length - 1, self.length)).all():
-            start = max(0, self.length - _MOST_WINDOWS)  # trailing NaN is padding
+            start = max(0, self.length - _BLOCK_NUMBERS)  # trailing NaN is padding
             observed = np.flatnonzero(~np.isnan(self._read(start, self.length)).all(axis=1))
             self.length = start + (int(observed[-1]) + 1 if len(observed) else 0)
 
@@ -238,7 +237,7 @@ class _Recording:
 
     def windows(self, normalizing: bool) -> Iterator[_Windows]:
         length = self.query.longest
-        size = max(length, min(_MOST_WINDOWS, _BLOCK_TERMS // self.query.values.size))
+        size = max(4 * length, _BLOCK_NUMBERS // self.query.channels)  # windows, to fill the lanes
         for first in range(0, self.length - length + 1, size):
             block = self._read(first, min(first + size + length - 1, self.length))
             if not np.isfinite(block).all():

@@ -153,8 +153,6 @@ def test_units_and_offset(model, unit, offset):
 @every_model
 @pytest.mark.parametrize(("cells", "value"), [(1, -9999), (1, 1e9), (None, 1e36)])
 def test_wild_values_in_one_training_sequence(model, cells, value):
-    if isinstance(model, pk.TimeSeriesKMeans):
-        pytest.xfail("As in tslearn, the least squared distances give a wild sequence a cluster")
     fitted, X, y, new, truth = baseline(model)
     X = X.copy()
     X[4].reshape(-1)[2 : cells and 2 + cells] = value

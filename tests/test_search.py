@@ -28,7 +28,7 @@ def assert_exact(pattern, recording, k, z_normalize=True, radius=None):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(search, "_MOST_WINDOWS", 250)
+    monkeypatch.setattr(search, "_BLOCK_NUMBERS", 250)
     monkeypatch.setattr(search, "_BATCH_NUMBERS", 500)
 
 

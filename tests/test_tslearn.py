@@ -212,6 +212,7 @@ def test_k_means(walks, options, channels):
     assert_allclose(ours.transform(X[:5] + 1), expected.transform(X[:5] + 1), 1e-6)
     metric = options["metric"]
     assert_same("silhouette_samples", X, ours.labels_, metric)
+    assert_same("silhouette_score", X, ours.labels_, metrics.frechet)
     assert_same("silhouette_score", X, ours.labels_, metric, sample_size=20, random_state=0)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from pathkern._data.frames import require_case_order
 from pathkern._data.inputs import as_sequences
 from pathkern._data.layout import Layout
 from pathkern._data.parameters import choice, number, whole
@@ -189,6 +190,7 @@ class NeighborsClassifier(ClassifierMixin, _WeightedNeighbors):
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        require_case_order(X, y=y)
         data = self._checked(X)
         self.classes_, self._codes = class_targets(y, len(data), self)
         return self._remember(data)
@@ -213,6 +215,7 @@ class NeighborsRegressor(RegressorMixin, _WeightedNeighbors):
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        require_case_order(X, y=y)
         data = self._checked(X)
         self._targets = real_targets(y, len(data), self).copy()
         return self._remember(data)

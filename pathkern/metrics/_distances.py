@@ -1,6 +1,7 @@
 """tslearn's `metric` and `metric_params`, as one checked value; and silhouettes under it."""
 
 from collections.abc import Collection, Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,7 @@ class Distance:
 def silhouette_samples(
     X: Any,
     labels: Any,
-    metric: str | None = None,
+    metric: Any = None,
     metric_params: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
@@ -113,16 +114,23 @@ def silhouette_samples(
     """(b - a) / max(a, b) for each sequence, from -1 to 1.
 
     Here a is its mean distance to the rest of its cluster, and b that to the nearest other cluster.
-    `metric` is "dtw" (the default), "precomputed", or another that `NeighborsClassifier` takes.
-    `kwds` add to `metric_params`.
+    `metric` is "dtw" (the default), another that `NeighborsSearch` takes, "precomputed", or a
+    function of two sequences. `kwds` add to `metric_params`.
 
     >>> silhouette_samples([[0], [1], [10], [11]], [0, 0, 1, 1]).round(2).tolist()
     [0.9, 0.89, 0.89, 0.9]
     """
     from sklearn.metrics import silhouette_samples as from_matrix
 
-    if metric != "precomputed":
-        distance = Distance.of(metric or "dtw", {**(metric_params or {}), **kwds})
+    options = {**(metric_params or {}), **kwds}
+    if callable(metric):
+        sequences = list(as_sequences(X))
+        upper = np.zeros((len(sequences), len(sequences)))
+        for i, j in combinations(range(len(sequences)), 2):
+            upper[i, j] = metric(sequences[i], sequences[j], **options)
+        X = upper + upper.T
+    elif metric != "precomputed":
+        distance = Distance.of(metric or "dtw", options)
         X = distance.matrix(as_sequences(X), None, n_jobs=n_jobs, verbose=verbose).clip(0)
     return from_matrix(X, labels, metric="precomputed")
 
@@ -130,7 +138,7 @@ def silhouette_samples(
 def silhouette_score(
     X: Any,
     labels: Any,
-    metric: str | None = None,
+    metric: Any = None,
     sample_size: int | None = None,
     metric_params: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,

@@ -198,8 +198,8 @@ def _costs(s1: Any, s2: Any, metric: Any, options: dict[str, Any]) -> Array:
     if a.alphabet is not None:
         raise ValueError("A metric compares numbers. For symbols, give metric='precomputed'")
     if metric in ("euclidean", "l2", "sqeuclidean") and not options:
-        squares = paths.cost_table(a, b)  # scikit-learn's route loses digits to an offset
-        return squares if metric == "sqeuclidean" else np.sqrt(squares, out=squares)
+        # scikit-learn's route loses digits to an offset.
+        return (paths.cost_table if metric == "sqeuclidean" else paths.distance_table)(a, b)
     from sklearn.metrics import pairwise_distances
 
     paths.require_table(a.longest, b.longest)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from pathkern._data.parameters import number
 from pathkern._data.types import Array
 from pathkern._sweep.backward import Pairs, Wanted
 from pathkern._sweep.specs import Band
+from pathkern._sweep.steps import finite
 from pathkern.kernels.alignment import paths
 from pathkern.kernels.alignment.bands import EVERYWHERE, band_of, require_paths
 from pathkern.kernels.alignment.gradients import soft_dtw_gradients
@@ -52,6 +55,11 @@ def soft_dtw_alignment(
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     gamma, (a, b) = number("gamma", gamma, least=0), packed_pair(s1, s2)
+    if gamma == 0:
+        paths.require_table(a.longest, b.longest)
+        (path, distance), marks = paths.best_path(DTW, a, b, band), np.zeros((a.longest, b.longest))
+        marks[tuple(np.transpose(path))] = 1
+        return marks, float(finite(np.array(distance * distance)))
     require_paths(band, a, b)
     return _alignment(paths.cost_table(a, b, copies=2), gamma, band)
 

@@ -80,7 +80,15 @@ def cost_table(a: Sequences, b: Sequences, copies: int = 1) -> Array:
     require_table(a.longest, b.longest, copies)
     costs = np.empty((a.longest, b.longest))
     core().ground_matrix(Pairs.of(a, b).ground, a.values, b.values, costs)
-    return costs
+    return costs if magnitude(a, b) < 1e100 else finite(costs, "Scale the data down")
+
+
+def distance_table(a: Sequences, b: Sequences) -> Array:
+    """The Euclidean distance between all steps, over the whole range of floats."""
+    pairs, unit = in_safe_units(Pairs.of(a, b))
+    squares = cost_table(a.with_values(pairs.x), b.with_values(pairs.y))
+    distances = np.sqrt(squares, out=squares)
+    return distances if unit == 1 else distances * unit
 
 
 def band_mask(band: Band, m: int, n: int) -> Array:
