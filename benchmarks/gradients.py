@@ -1,9 +1,9 @@
 """Gradients, barycentres and search, on one thread, each beside its fastest peer.
 
-    python benchmarks/gradients.py [loss] [memory] [dba] [soft] [kmeans] [subsequence] [paths] [search]
+    python benchmarks/gradients.py [memory loss dba soft kmeans subsequence paths search]
 
-The peers are tslearn, aeon and pysdtw. `loss` and `memory` need PyTorch. Every row first checks that
-the results agree, except with aeon, whose iterations differ in their details.
+The peers are tslearn, aeon and pysdtw. `loss` and `memory` need PyTorch. Each row checks our result
+against the first peer's. aeon's iterations differ in their details, so it is only timed.
 """
 
 import resource
@@ -187,7 +187,7 @@ def search():
     }
     for name, (query, recording, k, radius) in cases.items():
         seconds, _ = once(partial(pk.find_pattern, query, recording, k, sakoe_chiba_radius=radius))
-        # The baseline's time is the same for any window, so it sweeps one in fifty, normalised free.
+        # Any window takes the baseline as long, so it gets one in fifty, and need not normalise.
         windows = np.lib.stride_tricks.sliding_window_view(recording, len(query))[::50].copy()
         baseline, _ = timed(
             partial(metrics.cdist_dtw, [query], windows, sakoe_chiba_radius=radius), 0

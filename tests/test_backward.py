@@ -1,5 +1,7 @@
 """The backward sweep and the tracer, against enumeration, whole tables and finite differences."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import reference
@@ -177,3 +179,27 @@ def test_a_table_may_forbid_cells_and_hold_negative_costs(rng):
         metrics.SoftDTW(costs).compute()
     with pytest.raises(ValueError, match="No alignment has a finite cost"):
         metrics.dtw_path_from_metric(costs, metric="precomputed")
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_paths_in_any_unit(walks, unit):
+    s, t = walks(2, 140, 170, 2)
+    calls = [metrics.frechet_path, metrics.dtw_subsequence_path, metrics.dtw_path_from_metric]
+    calls.append(partial(metrics.dtw_path, global_constraint="itakura"))
+    calls.append(partial(metrics.dtw_path_limited_warping_length, max_length=172))
+    for call in calls:
+        (path, distance), found = call(s, t), call(s * unit, t * unit)
+        assert found == (path, pytest.approx(distance * unit, rel=1e-12, abs=0))
+
+
+def test_a_band_with_no_finite_path_is_not_walked():
+    for shape in ((40, 70), (300, 170)):
+        with pytest.raises(ValueError, match="No alignment has a finite cost"):
+            metrics.dtw_path_from_metric(np.full(shape, np.inf), None, "precomputed", "itakura")
+
+
+@pytest.mark.parametrize("radius", [0, 3, 40])
+def test_dtw_path_of_a_long_pair_in_a_narrow_band(rng, radius):
+    s, t = (rng.integers(4, size=n).astype(float) for n in (700, 690))
+    costs = np.where(reference.allowed(700, 690, radius), (s[:, None] - t) ** 2, np.inf)
+    assert metrics.dtw_path(s, t, sakoe_chiba_radius=radius)[0] == slow.best_path(costs)

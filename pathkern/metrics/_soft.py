@@ -11,6 +11,7 @@ from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import finite
 from pathkern.kernels.alignment import paths
 from pathkern.kernels.alignment.bands import EVERYWHERE, band_of, require_paths
+from pathkern.kernels.alignment.dtw import DTW
 from pathkern.kernels.alignment.gradients import soft_dtw_gradients
 from pathkern.metrics._alignment import sigma_gak, soft_dtw
 from pathkern.metrics._arguments import packed_pair, require_numpy
@@ -93,7 +94,7 @@ class SquaredEuclidean:
 
     def __init__(self, X: Any, Y: Any, be: Any = None, compute_with_backend: bool = False) -> None:
         require_numpy(be)
-        self._pair = packed_pair(X, Y)
+        self._pair = packed_pair(X, Y, ("X", "Y"))
         if self._pair[0].alphabet is not None:
             raise ValueError("X and Y hold symbols, but a squared distance needs numbers")
         self.X, self.Y = (side.values for side in self._pair)

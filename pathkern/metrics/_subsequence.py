@@ -22,7 +22,7 @@ def dtw_subsequence_path(subseq: Any, longseq: Any, be: Any = None) -> tuple[Pat
     ([(0, 2), (1, 3)], 0.0)
     """
     require_numpy(be)
-    return paths.best_subsequence(*packed_pair(subseq, longseq))
+    return paths.best_subsequence(*packed_pair(subseq, longseq, ("subseq", "longseq")))
 
 
 def subsequence_cost_matrix(subseq: Any, longseq: Any, be: Any = None) -> Array:
@@ -32,7 +32,7 @@ def subsequence_cost_matrix(subseq: Any, longseq: Any, be: Any = None) -> Array:
     [[1.0, 0.0, 1.0], [5.0, 1.0, 0.0]]
     """
     require_numpy(be)
-    table = paths.cost_table(*packed_pair(subseq, longseq))
+    table = paths.cost_table(*packed_pair(subseq, longseq, ("subseq", "longseq")))
     core().accumulate_table(paths.SUBSEQUENCE_DTW, table)
     return table
 

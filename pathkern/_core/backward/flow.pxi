@@ -44,39 +44,32 @@ cdef cppclass Flow:
     vector[Vec] y_sums
 
 
-cdef inline void weigh_steps(Vec* costs, index count, real rate, bint cuturi) noexcept nogil:
-    """Replace costs by the mantissas of κ. Their depths follow, CHUNK columns on."""
-    cdef WideGak kappa
-    cdef index k
-    for k in range(count * ROWS):
-        kappa = wide_local_kernel(costs[k] * rate, splat(1), cuturi)
-        costs[k], costs[CHUNK * ROWS + k] = kappa.mantissa, kappa.depth
-
-
-cdef inline WideGak renormalised(WideGak cell) noexcept nogil:
-    return wide(mantissa_of(cell.mantissa), cell.depth - exponent_of(cell.mantissa))
+cdef inline void weigh_steps(int route, real rate, Vec* costs, index count) noexcept nogil:
+    """Replace costs by the local values of WideGak."""
+    cdef index j
+    for j in range(count):
+        to_wide_kernels(route, rate, costs + j * ROWS, NULL)
 
 
 cdef inline WideGak sum_row(
     const Vec* kappas, WideGak* row, WideGak left, WideGak diagonal, index count, Shares* shares,
     bint recording,
 ) noexcept nogil:
-    """Replace `row` by the next. Mantissas may drift within a chunk: by 2 ** 30 at most."""
-    cdef WideGak up
-    cdef Shares terms
+    """Replace `row` by the next, and return its last cell."""
+    cdef WideGak up, cell
     cdef Vec depth
     cdef index j
     for j in range(count):
         up = row[j]
-        depth = minimum(minimum(up.depth, diagonal.depth), left.depth)
-        terms.up, terms.left = at_depth(up, depth), at_depth(left, depth)
-        terms.diagonal = at_depth(diagonal, depth)
-        if recording:
-            shares[j] = terms
-        left.mantissa = (terms.up + terms.diagonal + terms.left) * kappas[j * ROWS]
-        left.depth = depth + kappas[(CHUNK + j) * ROWS]
-        row[j], diagonal = left, up
-    return renormalised(left)
+        cell = WideGak.step(NULL, kappas + j * ROWS, up, left, diagonal)
+        if recording:  # the terms that the step has summed; the compiler computes them once
+            depth = least(up.depth, left.depth, diagonal.depth)
+            shares[j].up, shares[j].left = at_depth(up, depth), at_depth(left, depth)
+            shares[j].diagonal = at_depth(diagonal, depth)
+        row[j] = left = cell
+        diagonal = up
+    WideGak.renormalise(&left)
+    return left
 
 
 cdef inline void note_results(
@@ -115,12 +108,11 @@ cdef int sum_tiles(Tiling* tiling, Flow* flow, bint recording) except -1 nogil:
             count = min(<index> CHUNK, span.stop - j)
             tile_costs(tiling, i, j, count, kappas)
             if flow.model == CUTURI_GAK:
-                weigh_steps(kappas, count, flow.rate, True)
+                weigh_steps(CUTURI_ROUTE, flow.rate, kappas, count)
                 for k in range(count * ROWS if recording else 0):
-                    left.mantissa, left.depth = kappas[k], kappas[CHUNK * ROWS + k]
-                    kept[i * n + j * ROWS + k] = at_depth(left, splat(0))
+                    kept[i * n + j * ROWS + k] = deepened(kappas[CHUNK * ROWS + k], kappas[k])
             else:
-                weigh_steps(kappas, count, flow.rate, False)
+                weigh_steps(PLAIN_ROUTE, flow.rate, kappas, count)
             diagonal, corner = corner, top[j + count - 1]
             for r in range(ROWS):
                 left = side[i + r]
@@ -134,7 +126,7 @@ cdef int sum_tiles(Tiling* tiling, Flow* flow, bint recording) except -1 nogil:
                 if i + r + 1 >= tiling.first_end:
                     note_results(tiling, flow, top, i + r, Span(j, j + count))
             for k in range(j, j + count):
-                top[k] = renormalised(top[k])
+                WideGak.renormalise(top + k)
             j += count
         for r in range(ROWS if span.stop < n else 0):
             side[i + r] = nothing

@@ -173,6 +173,8 @@ cdef void walk_tiles(Tiling* tiling, Paths* paths, Traced* rule) noexcept nogil:
         tiles[lane] = held_tile(tiling, lane)[0]
         rows[lane], columns[lane] = tiles[lane].height - 1, tiles[lane].width - 1
         cells[lane] = paths.cells + 2 * paths.starts[tiles[lane].pair]
+        if not isfinite(paths.results[tiles[lane].pair]):  # its moves could lead out of the band
+            rows[lane] = columns[lane] = -1
     while walking:
         walking = 0
         for lane in range(tiling.count):
@@ -194,7 +196,7 @@ cdef void walk_tiles(Tiling* tiling, Paths* paths, Traced* rule) noexcept nogil:
         k = tiles[lane].before
         if rows[lane] < 0:
             k = tiles[lane].corner if columns[lane] < 0 else tiles[lane].above
-        if k != NO_TILE:
+        if k != NO_TILE and isfinite(paths.results[tiles[lane].pair]):
             entered = &tiling.tiles[k]
             entered.inflow = 0
             entered.height = tiles[lane].row + rows[lane] + 1 - entered.row
@@ -222,7 +224,7 @@ def trace_pairs(
     rule, ground, band, const real[:, ::1] x, const real[:, ::1] y, const int64_t[:, ::1] spans,
     int64_t[:, ::1] cells, int64_t[::1] starts, check,
 ):
-    """Each pair's result. Its path means nothing unless that is finite.
+    """Each pair's result. Its path is empty unless that is finite.
 
     Pair k needs room for m + n cells before cells[starts[k]]. Its path ends there, and starts[k]
     becomes the path's start.

@@ -76,7 +76,9 @@ cdef inline Vec* scratch(vector[Vec]* vectors, index size) except NULL nogil:
     return vectors.data()
 
 
-cdef void choose_tile_size(Tiling* tiling, index first, index count, TileSizes sizes) noexcept nogil:
+cdef void choose_tile_size(
+    Tiling* tiling, index first, index count, TileSizes sizes
+) noexcept nogil:
     cdef index k, side, width, m = 0, n = 0, across = 0
     cdef double cells = 0
     cdef const Pair* pair

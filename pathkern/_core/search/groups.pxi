@@ -19,6 +19,7 @@ cdef cppclass Groups:
     const real* pattern
     index length, channels, radius
     double largest_in_pattern
+    index work
 
     # In a lane, step t of the stretch is stretch[t] * factors[g] + offsets[g] in window g.
     vector[Vec] stretch
@@ -87,7 +88,7 @@ cdef inline void interval_costs(
                 costs[j * ROWS + r] = costs[j * ROWS + r] + cost if c else cost
 
 
-cdef Vec sweep_groups(Groups* groups, Vec cutoff) noexcept nogil:
+cdef int sweep_groups(Groups* groups, Vec cutoff, Vec* found) except -1 nogil:
     """The stretch runs down the rows, and the pattern along the columns."""
     cdef index strip, t, j, r, c, count, n = groups.length, channels = groups.channels
     cdef Dtw* above = <Dtw*> groups.row.data() + 1
@@ -126,24 +127,32 @@ cdef Vec sweep_groups(Groups* groups, Vec cutoff) noexcept nogil:
             if n - 1 <= t + r < stretch_length(groups):
                 best = minimum(best, front[r].cost)
         alive = promising_part(<Vec*> above, Span(span.start, j), cutoff)
-    return minimum(best, cutoff)  # cells above the cutoff may have been left out
+        groups.work += j - span.start
+        if groups.work >= WORK_PER_POLL:
+            groups.work = 0
+            with gil:
+                PyErr_CheckSignals()
+    found[0] = minimum(best, cutoff)  # cells above the cutoff may have been left out
+    return 0
 
 
-cdef void raise_bounds(
+cdef int raise_bounds(
     Groups* groups, const index* firsts, index count, double* bounds, double cutoff
-) noexcept nogil:
+) except -1 nogil:
+    cdef Vec found
     cdef index lane, s
     cdef double distance, terms = 2 * groups.length + groups.channels + 8
     for lane in range(LANES):
         load_group(groups, lane, firsts[min(lane, count - 1)])
     # A group that is abandoned must still be above the cutoff once rounding is allowed for.
-    cdef Vec found = sweep_groups(groups, splat(min(1.02 * cutoff + 1e-6, 1e37)))
+    sweep_groups(groups, splat(min(1.02 * cutoff + 1e-6, 1e37)), &found)
     for lane in range(count):
         distance = sqrt(lanes_of(&found)[lane]) * (1 - terms * EPSILON)
         distance -= groups.errors[lane] * sqrt(2.0 * groups.length * groups.channels)
         for s in range(firsts[lane], min(firsts[lane] + groups.size, groups.windows)):
             if distance > 0:
                 bounds[s] = max(bounds[s], distance * distance)
+    return 0
 
 
 def bound_groups(
@@ -158,7 +167,7 @@ def bound_groups(
     groups.steps, groups.means, groups.scales = &steps[0, 0], &means[0, 0], &scales[0, 0]
     groups.centre, groups.stride, groups.windows = &centre[0], steps.shape[1], bounds.shape[0]
     groups.pattern, groups.length, groups.channels = &pattern[0, 0], pattern.shape[0], channels
-    groups.size, groups.radius = size, radius
+    groups.size, groups.radius, groups.work = size, radius, 0
     groups.largest_in_pattern = numpy.abs(pattern).max()
     groups.stretch.resize(channels * stretch_length(&groups))
     groups.factors.resize(channels * size)
@@ -173,5 +182,4 @@ def bound_groups(
         if count == LANES or (count and (k + 1) * size >= groups.windows):
             with nogil:
                 raise_bounds(&groups, firsts, count, &bounds[0], cutoff)
-            PyErr_CheckSignals()
             count = 0

@@ -4,6 +4,7 @@
 cdef enum:
     MOST_SCALAR_TERMS = 800  # in fewer, setting up the lanes costs more than they save
     MOST_TRACED_CELLS = 1 << 14  # beyond this, checking and packing are small beside the path
+    NARROW_ROW = 64  # in terms: the tiles of such a band leave most lanes idle
 
 
 cdef index clean_width(array, Py_buffer* view) noexcept:
@@ -66,10 +67,14 @@ def sweep_clean_arrays(rule, ground, band, x, y):
 
 
 def trace_clean_arrays(band, x, y):
-    """DTW's path and its squared distance. The distance is nan for a long pair too."""
+    """DTW's path and its squared distance. The distance is nan for a large pair too."""
     cdef CleanPair arrays = CleanPair.__new__(CleanPair)
     cdef list cells = []
-    if not arrays.holds(x, y) or arrays.pair.m * arrays.pair.n > MOST_TRACED_CELLS:
+    cdef Band limits = read_band(band)
+    if not arrays.holds(x, y):
+        return cells, NAN
+    cdef index row = widest_row(&limits, arrays.pair.m, arrays.pair.n)
+    if arrays.pair.m * row > MOST_TRACED_CELLS and row * arrays.width > NARROW_ROW:
         return cells, NAN
     square = arrays.whole_table(band, cells)
     cells.reverse()

@@ -1,6 +1,7 @@
 """Barycentres of packed series, under DTW and soft-DTW."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,10 @@ from pathkern._schedule.tiles import Workers
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import ONE_THREAD, Pairs, Wanted, trace
 from pathkern._sweep.specs import Band
+from pathkern._sweep.steps import magnitude
 from pathkern.kernels.alignment.bands import require_paths
 from pathkern.kernels.alignment.dtw import DTW
 from pathkern.kernels.alignment.gradients import soft_dtw_gradients
-from pathkern.kernels.alignment.paths import in_safe_units
 
 Report = Callable[[int, float], None] | None
 """Is told each iteration's number and mean squared distance."""
@@ -35,6 +36,14 @@ def stepwise_mean(data: Sequences, weights: Array) -> Array:
     totals = np.trim_zeros(np.bincount(positions, step_weights), "b")
     sums = [np.bincount(positions, channel * step_weights) for channel in data.values.T]
     return np.column_stack(sums)[: len(totals)] / totals[:, None]
+
+
+def _in_own_unit(centres: Sequences, data: Sequences, *which: Any) -> tuple[Pairs, float]:
+    """Pairs with new copies of the centres, and their unit: the iterations sum squares in it."""
+    pairs, unit = Pairs.of(centres, data, *which), magnitude(centres, data)
+    if 1e-100 < unit < 1e100:
+        return pairs._replace(x=pairs.x.copy()), 1.0
+    return pairs._replace(x=pairs.x / unit, y=pairs.y / unit), unit
 
 
 def _partners(
@@ -62,11 +71,11 @@ def dba(
 
     They iterate together, to fill the lanes, but each stops when its own cost has settled.
     """
-    count, packed = len(centres), Sequences.from_array(centres.copy())
+    count, packed = len(centres), Sequences.from_array(centres)
     require_paths(band, packed, data)
     members = np.argsort(labels, kind="stable")  # lanes that share a centre are quicker
     labels, weights = labels[members], weights[members]
-    pairs, unit = in_safe_units(Pairs.of(packed, data, labels, members))
+    pairs, unit = _in_own_unit(packed, data, labels, members)
     cluster_weights = np.bincount(labels, weights, count)
     moving, previous = cluster_weights > 0, np.full(count, np.inf)
     for iteration in range(max_iter):
@@ -98,9 +107,9 @@ def subgradient_descent(
     rng: np.random.RandomState,
     report: Report,
 ) -> Array:
-    packed = Sequences.from_array(start[None].copy())
+    packed = Sequences.from_array(start[None])
     require_paths(band, packed, data)
-    pairs, unit = in_safe_units(Pairs.of(packed, data, 0, np.arange(len(data))))
+    pairs, unit = _in_own_unit(packed, data, 0, np.arange(len(data)))
     centre, shares = pairs.x, weights / weights.sum()
     rate, best, least = first_rate, centre.copy(), np.inf
     for epoch in range(max_iter):

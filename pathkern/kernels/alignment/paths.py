@@ -1,6 +1,8 @@
 """Best alignments: of two sequences, of a table of costs, and of a pattern within a long series."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,42 +12,51 @@ from pathkern._schedule.memory import require_memory
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Pairs, trace
 from pathkern._sweep.specs import Band, Rule
-from pathkern._sweep.steps import finite
+from pathkern._sweep.steps import finite, magnitude
 from pathkern.kernels.alignment.bands import EVERYWHERE, require_paths
+from pathkern.kernels.alignment.dtw import (
+    DTW,
+    LEAST_SQUARE,
+    MOST_SQUARE,
+    has_tiny_values,
+    rescues,
+    scaled_ground,
+    unscaled_root,
+)
 
 Path = list[tuple[int, int]]
 SUBSEQUENCE_DTW = Rule("subsequence_dtw")
 
 
-def in_safe_units(pairs: Pairs) -> tuple[Pairs, float]:
-    """The steps over a power of two, such that squares neither overflow nor underflow; and that."""
-    largest = max(np.abs(pairs.x).max(), pairs.y.max(), -pairs.y.min())
-    if largest == 0 or 1e-100 < largest < 1e100:
-        return pairs, 1.0
-    unit = math.ldexp(1.0, max(math.frexp(largest)[1] - 400, -1000))
-    return pairs._replace(x=pairs.x / unit, y=pairs.y / unit), unit
+def _in_range(find: Callable[[Pairs], tuple[Path, float]], pairs: Pairs) -> tuple[Path, float]:
+    """A path and its distance, from a function that gives a path and the squared distance."""
+    path, square = find(pairs)
+    if LEAST_SQUARE < square < MOST_SQUARE:
+        return path, math.sqrt(square)
+    for _, scale in rescues(np.array([square]), lambda: has_tiny_values(pairs.x, pairs.y)):
+        path, square = find(pairs._replace(ground=scaled_ground(pairs.x.shape[1], scale)))
+        return path, float(unscaled_root(square, scale))
+    return path, math.sqrt(square)
 
 
-def _distance(square: float, unit: float) -> float:
-    distance = math.sqrt(square) * unit
-    return distance if distance < math.inf else float(finite(np.array(distance)))
+def _traced(rule: Rule, band: Band, pairs: Pairs) -> tuple[Path, float]:
+    paths = trace(rule, band, pairs)
+    return paths.listed(), float(paths.values[0])
 
 
 def best_path(rule: Rule, a: Sequences, b: Sequences, band: Band) -> tuple[Path, float]:
     """Under DTW or the Fréchet distance, with that distance."""
     require_paths(band, a, b)
-    pairs, unit = in_safe_units(Pairs.of(a, b))
-    paths = trace(rule, band, pairs)
-    return paths.listed(), _distance(paths.values[0], unit)
+    return _in_range(partial(_traced, rule, band), Pairs.of(a, b))
 
 
 def best_path_through(rule: Rule, costs: Array, band: Band) -> tuple[Path, float]:
     """The path through a table of costs, and the rule's result."""
     require_path(band, *costs.shape)
-    paths = trace(rule, band, Pairs.tabulated(costs[None], *costs.shape))
-    if not math.isfinite(paths.values[0]):
+    path, value = _traced(rule, band, Pairs.tabulated(costs[None], *costs.shape))
+    if not math.isfinite(value):
         raise ValueError("No alignment has a finite cost")
-    return paths.listed(), float(paths.values[0])
+    return path, value
 
 
 def require_path(band: Band, m: int, n: int) -> None:
@@ -57,17 +68,20 @@ def require_path(band: Band, m: int, n: int) -> None:
 
 
 def best_subsequence(pattern: Sequences, series: Sequences) -> tuple[Path, float]:
+    return _in_range(_best_subsequence, Pairs.of(pattern, series))
+
+
+def _best_subsequence(pairs: Pairs) -> tuple[Path, float]:
     """One sweep finds where the best match ends. A stretch before that is then traced."""
-    pairs, unit = in_safe_units(Pairs.of(pattern, series))
     last_row = core().sweep_last_row(SUBSEQUENCE_DTW, pairs.ground, EVERYWHERE, pairs.x, pairs.y)
-    stop, width = int(last_row.argmin()) + 1, 2 * pattern.longest
+    stop, width = int(last_row.argmin()) + 1, 3 * len(pairs.x)  # few matches are stretched more
     while True:
         start = max(0, stop - width)
         pairs.spans[0, 2:] = start, stop - start
         paths = trace(SUBSEQUENCE_DTW, EVERYWHERE, pairs)
         if start == 0 or paths.values[0] <= last_row[stop - 1] * (1 + 1e-14):
             paths.cells[paths.starts[0] :, 1] += start
-            return paths.listed(), _distance(paths.values[0], unit)
+            return paths.listed(), float(paths.values[0])
         width *= 4
 
 
@@ -75,20 +89,29 @@ def require_table(m: int, n: int, copies: int = 1) -> None:
     require_memory(8 * copies * m * n, f"A {m:,} by {n:,} table", "Use shorter sequences")
 
 
+def _table(pairs: Pairs, copies: int = 1) -> Array:
+    require_table(len(pairs.x), len(pairs.y), copies)
+    costs = np.empty((len(pairs.x), len(pairs.y)))
+    core().ground_matrix(pairs.ground, pairs.x, pairs.y, costs)
+    return costs
+
+
 def cost_table(a: Sequences, b: Sequences, copies: int = 1) -> Array:
     """The default cost between all steps. The caller will hold `copies` such tables."""
-    require_table(a.longest, b.longest, copies)
-    costs = np.empty((a.longest, b.longest))
-    core().ground_matrix(Pairs.of(a, b).ground, a.values, b.values, costs)
+    costs = _table(Pairs.of(a, b), copies)
     return costs if magnitude(a, b) < 1e100 else finite(costs, "Scale the data down")
 
 
 def distance_table(a: Sequences, b: Sequences) -> Array:
     """The Euclidean distance between all steps, over the whole range of floats."""
-    pairs, unit = in_safe_units(Pairs.of(a, b))
-    squares = cost_table(a.with_values(pairs.x), b.with_values(pairs.y))
+    pairs = Pairs.of(a, b)
+    squares = _table(pairs, copies=2)
+    lost = list(rescues(squares, lambda: has_tiny_values(pairs.x, pairs.y)))
     distances = np.sqrt(squares, out=squares)
-    return distances if unit == 1 else distances * unit
+    for cells, scale in lost:
+        scaled = _table(pairs._replace(ground=scaled_ground(a.channels, scale)))
+        distances[cells] = unscaled_root(scaled[cells], scale)
+    return distances
 
 
 def band_mask(band: Band, m: int, n: int) -> Array:
@@ -110,15 +133,16 @@ def envelope(values: Array, radius: int) -> tuple[Array, Array]:
 
 
 def limited_path(a: Sequences, b: Sequences, most_cells: int) -> tuple[Path, float]:
-    """DTW among the paths of at most `most_cells` cells (Zhang, Tavenard and others, 2017).
+    """DTW among the paths of at most `most_cells` cells."""
+    return _in_range(partial(_limited_path, most_cells), Pairs.of(a, b))
 
-    Layer s holds the least cost of reaching each cell in exactly s moves.
-    """
-    m, n = a.longest, b.longest
-    pairs, unit = in_safe_units(Pairs.of(a, b))
-    paths = trace(Rule("dtw"), EVERYWHERE, pairs)
-    if paths.stops[0] - paths.starts[0] <= most_cells:
-        return paths.listed(), _distance(paths.values[0], unit)
+
+def _limited_path(most_cells: int, pairs: Pairs) -> tuple[Path, float]:
+    """Layer s holds the least cost of reaching each cell in exactly s moves."""
+    m, n = len(pairs.x), len(pairs.y)
+    path, square = _traced(DTW, EVERYWHERE, pairs)
+    if len(path) <= most_cells:
+        return path, square
     # In s moves, a path that can still end in time lags behind s by at most this many rows, and
     # columns. So layers are indexed by those two lags, and a diagonal move keeps both.
     row_lags, column_lags = most_cells - m + 1, most_cells - n + 1
@@ -128,8 +152,7 @@ def limited_path(a: Sequences, b: Sequences, most_cells: int) -> tuple[Path, flo
         "Lower max_length",
     )
     costs = np.full((m + 2 * row_lags, n + 2 * column_lags), np.inf)
-    scaled = Sequences(pairs.x, a.starts, a.alphabet), Sequences(pairs.y, b.starts, b.alphabet)
-    costs[row_lags : row_lags + m, column_lags : column_lags + n] = cost_table(*scaled, copies=3)
+    costs[row_lags : row_lags + m, column_lags : column_lags + n] = _table(pairs, copies=3)
     layers = np.full((most_cells, row_lags + 1, column_lags + 1), np.inf)  # lag 0 is at index 1
     layers[0, 1, 1] = costs[row_lags, column_lags]
     for s in range(1, most_cells):
@@ -140,7 +163,7 @@ def limited_path(a: Sequences, b: Sequences, most_cells: int) -> tuple[Path, flo
     s = int(ends[layers[ends, ends - m + 2, ends - n + 2].argmin()])
     p, q = s - m + 2, s - n + 2
     square, path = layers[s, p, q], [(m - 1, n - 1)]
-    for layer in reversed(range(s)):
+    for layer in reversed(range(s if square < math.inf else 0)):
         p, q = min(((p, q), (p, q - 1), (p - 1, q)), key=layers[layer].__getitem__)
         path.append((layer - p + 1, layer - q + 1))
-    return path[::-1], _distance(square, unit)
+    return path[::-1], float(square)
