@@ -25,6 +25,14 @@ precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
     pruning       lower bounds and cutoffs, for the neighbour search
     small_pair    DTW a cell at a time, for a pair too small for the lanes
 
+`backward/` goes forward through a table and comes back:
+
+    tiling        tables cut into tiles, one in each lane
+    flow          the expected alignment, and gradients
+    paths         best paths
+
+`search/` holds the lower bounds of `find_pattern`: on single windows, and on groups of them.
+
 `shapes/` computes the features of the kernels on local shapes, a file for each family.
 
 `interface.pyi` lists what Python can call.
