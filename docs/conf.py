@@ -17,3 +17,19 @@ autodoc_member_order = "bysource"
 autodoc_mock_imports = ["torch"]
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+
+# scikit-learn's generated methods, and those that only the library itself calls.
+autodoc_default_options["exclude-members"] = ",".join(
+    [f"set_{method}_request" for method in ("fit", "score", "predict", "transform")]
+    + [
+        "resolve",
+        "pack",
+        "operands",
+        "require_device",
+        "fitted_on",
+        "resolved_part",
+        "hold",
+        "showing",
+    ]
+    + ["without_data"]
+)

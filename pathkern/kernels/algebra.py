@@ -124,7 +124,13 @@ class SumKernel(_Binary):
         return FittedSum(self._resolved_parts(training), (1.0, 1.0))
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return " + ".join(map(repr, self._parts))
+        terms = [" ".join(repr(term).split()) for term in self._terms()]
+        return (" + " if sum(map(len, terms)) < 80 else "\n+ ").join(terms)
+
+    def _terms(self) -> list[Kernel]:
+        """The kernels that are added, however the additions nest."""
+        nested = (p._terms() if isinstance(p, SumKernel) else [p] for p in self._parts)
+        return [term for terms in nested for term in terms]
 
 
 class ProductKernel(_Binary):

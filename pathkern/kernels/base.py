@@ -78,7 +78,7 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self._fit(self.pack(X).take(slice(None)), self._workers)
 
     def transform(self, X: Any) -> Array:
-        """The matrix of X against the fitted collection: len(X) by len(X_fit_)."""
+        """The matrix of X against the fitted collection: `len(X)` by `len(X_fit_)`."""
         if not hasattr(self, "X_fit_"):
             raise NotFittedError(
                 f"{type(self).__name__} must be fitted before it can transform"
@@ -107,7 +107,8 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def pair(self, s: Any, t: Any) -> float:
         """One value."""
         a, b = self._pair_operands(s, t)
-        return self._value_for(a).pair(a, b, self._workers)
+        workers = Workers.of(*self.run_settings().under(1, False, None))  # one pair, one thread
+        return self._value_for(a).pair(a, b, workers)
 
     def diag(self, A: Any) -> Array:
         """Each member of a collection against itself."""
