@@ -112,6 +112,39 @@ def alignment(_: Path | None) -> None:
         row(length, *ratios)
 
 
+def rules(_: Path | None) -> None:
+    header("Time over DTW's, at length", "GAK", "Soft-DTW, γ = 0.1", "Radius 10%")
+    for length in (24, 60, 100, 150, 400, 1000):
+        X = walks(200 if length <= 150 else 96, length)
+        calls = (
+            partial(metrics.cdist_dtw, X),
+            partial(pk.GlobalAlignmentKernel().fit_transform, X),
+            partial(metrics.cdist_soft_dtw, X, gamma=0.1),
+            partial(metrics.cdist_dtw, X, sakoe_chiba_radius=length // 10),
+        )
+        plain, *others = (timed(call, 0.3)[0] for call in calls)
+        row(length, *(seconds / plain for seconds in others))
+
+
+def elastic(_: Path | None) -> None:
+    def their_lcss(X: Any) -> Any:  # tslearn has no matrix of it
+        values = np.eye(len(X))
+        for i, j in zip(*np.triu_indices(len(X), 1), strict=True):
+            values[i, j] = values[j, i] = tslearn.lcss(X[i], X[j], 0.5)
+        return values
+
+    header("Length", "LCSS × tslearn", "Fréchet × tslearn")
+    for length in LENGTHS:
+        X, ratios = walks(200 if length < 1000 else 64, length), []
+        for ours, theirs in (
+            (partial(metrics.cdist_lcss, eps=0.5), their_lcss),
+            (metrics.cdist_frechet, tslearn.cdist_frechet),
+        ):
+            seconds, values = timed(partial(ours, X))
+            ratios.append(peers.seconds(theirs, X, values, diagonal=False) / seconds)
+        row(length, *ratios)
+
+
 def float32(_: Path | None) -> None:
     header("Largest float32 error at length", "DTW, relative", "dtw", "gak", "path")
     for length in LENGTHS:
@@ -216,7 +249,8 @@ def _published_errors(sets: list[Any], published: pd.DataFrame) -> None:
 
 
 SECTIONS = {
-    f.__name__: f for f in (gram, threads, path, alignment, float32, pair, chebyshev, neighbors)
+    f.__name__: f
+    for f in (gram, threads, path, alignment, rules, elastic, float32, pair, chebyshev, neighbors)
 }
 
 if __name__ == "__main__":

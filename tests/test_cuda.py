@@ -1,11 +1,17 @@
-"""What is particular to the GPU. The `backend` fixture runs the other files' tests on it too."""
+"""What is particular to the GPU. The `backend` fixture runs the other files' tests on it too.
 
+Without a GPU, these run against a stand-in for CuPy, and NVRTC compiles the CUDA source.
+"""
+
+import ctypes
 import json
 import multiprocessing
 import pickle
 import sys
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from importlib import metadata
 
+import cupy_stand_in
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -16,6 +22,7 @@ from pathkern import metrics
 from pathkern._data.inputs import as_sequences
 from pathkern._schedule import devices
 from pathkern._sweep import gpu_sweeps
+from pathkern._sweep.specs import RULES
 from pathkern.cli import main
 from pathkern.kernels.alignment.gak import gak_sweeper
 
@@ -45,6 +52,63 @@ ESTIMATORS = [
 
 def on_gpu(model):
     return clone(model).set_params(device="cuda")
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Puts the stand-in in CuPy's place, and gives the list of the kernels that it is asked for."""
+    kernels = []
+    for name, module in cupy_stand_in.modules(kernels).items():
+        monkeypatch.setitem(sys.modules, name, module)
+    gpu = devices.Gpu()
+    monkeypatch.setattr(devices, "_the_gpu", lambda: gpu)
+    return kernels
+
+
+@pytest.fixture
+def gpu(request):
+    """The real one if there is one."""
+    try:
+        return devices.device_named("cuda")
+    except ValueError:
+        if request.config.getoption("--cuda"):
+            raise
+    request.getfixturevalue("stand_in")
+    return devices.device_named("cuda")
+
+
+@pytest.fixture
+def real_gpu(gpu, request):
+    if "stand_in" in request.fixturenames:
+        pytest.skip("This needs a real GPU")
+    return gpu
+
+
+@pytest.fixture(scope="module")
+def compile_errors():
+    """Compiles for Turing, the oldest GPU that CUDA 13 takes, and gives NVRTC's complaints."""
+    try:
+        files = metadata.files("nvidia-cuda-nvrtc")
+    except metadata.PackageNotFoundError:
+        pytest.skip("NVIDIA publishes no NVRTC for this platform, or the dev extra is missing")
+    libraries = {file.name.split(".")[0]: str(file.locate()) for file in files}
+    ctypes.CDLL(libraries["libnvrtc-builtins"])  # NVRTC opens it by name, so it must be loaded
+    nvrtc = ctypes.CDLL(libraries["libnvrtc"])
+
+    def errors(source, options):
+        program, size = ctypes.c_void_p(), ctypes.c_size_t()
+        nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"sweep.cu", 0, None, None)
+        words = [option.encode() for option in (*options, "--gpu-architecture=sm_75")]
+        failed = nvrtc.nvrtcCompileProgram(
+            program, len(words), (ctypes.c_char_p * len(words))(*words)
+        )
+        nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+        log = ctypes.create_string_buffer(size.value)
+        nvrtc.nvrtcGetProgramLog(program, log)
+        nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+        return f"error {failed}: {log.value.decode()}" if failed else ""
+
+    return errors
 
 
 @pytest.fixture
@@ -78,13 +142,55 @@ def test_without_cupy_the_error_says_what_to_install(tmp_path, capsys):
 def test_a_blend_with_kernels_on_vectors_can_move():
     X = np.random.default_rng(0).normal(size=(30, 4))
     model = pk.KernelRegressor().fit(X, X[:, 1]).set_params(device="cuda")
-    assert "Gaussian" in model.choices_[0]["kernel"]
+    assert "step by step" in model.choices_[0]["kernel"]
     assert model.set_params(device="cpu").score(X, X[:, 1]) > 0.9
 
 
 def test_a_kernel_with_no_gpu_route_says_so():
     with pytest.raises(ValueError, match="device must be 'cpu' for GaussianKernel"):
         pk.KernelSVC("gaussian", device="cuda").fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_rule_with_no_gpu_route_says_so():
+    for function, name in ((metrics.cdist_lcss, "lcss"), (metrics.cdist_frechet, "frechet")):
+        with pytest.raises(ValueError, match=f"'{name}' has no GPU route"):
+            function([[0.0, 1], [2, 3]], device="cuda")
+
+
+# Between them: every option of a rule, masked and unmasked bands, and steps in registers and not.
+BUILDS = {
+    "dtw": [pk.DTWKernel(3), pk.DTWKernel(3, pk.WaveletKernel(1), itakura_max_slope=3)],
+    "gak": [
+        pk.GlobalAlignmentKernel(9, triangular=9),
+        pk.GlobalAlignmentKernel(9, pk.GeneralizedChebyshevKernel(3), "plain"),
+    ],
+    "wide_gak": [pk.GlobalAlignmentKernel(1e-3)],
+    "path": [
+        pk.PathKernel(sigma=1, method="direct"),
+        pk.PathKernel(0.6, 0.9, ground=pk.LaplacianKernel(1), method="direct"),
+    ],
+}
+
+
+@pytest.mark.parametrize("rule", [name for name, traits in RULES.items() if traits.cuda])
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_the_cuda_source_compiles(stand_in, compile_errors, walks, rule, dtype):
+    X, cell = walks(3, 30), RULES[rule].cuda
+    for kernel in BUILDS[rule][: 1 if dtype == "float32" else None]:
+        values = on_gpu(kernel).set_params(dtype=dtype).fit_transform(X)
+        assert_allclose(values, clone(kernel).fit_transform(X), atol=1e-5)
+        built = stand_in[-1]
+        assert built.defined["RULE"] == cell.struct
+        check = f"static_assert(PARTS == {cell.states});"
+        assert not compile_errors(built.source + check, built.options)
+    assert "error" in compile_errors("static_assert(false);", built.options)
+
+
+def test_float32_on_the_gpu_leaves_distant_pairs_to_float64(uses, walks):
+    X = [*walks(9, 20, 30), *(s + 1e9 for s in walks(4, 20, 30))]
+    for function in (metrics.cdist_dtw, metrics.cdist_gak):
+        assert_allclose(function(X, dtype="float32", device="cuda"), function(X), 2e-5, 2e-5)
 
 
 @pytest.mark.parametrize("kernel", SWEPT, ids=str)
@@ -120,6 +226,7 @@ def test_metrics_agree_with_the_processor(uses, walks, channels, dtype):
 
 
 @pytest.mark.parametrize("kernel", SWEPT, ids=str)
+@pytest.mark.usefixtures("real_gpu")
 def test_a_few_long_pairs_repeat_to_the_bit(uses, walks, kernel):
     X = walks(3, 5960, 6000)
     gram = on_gpu(kernel)(X)
@@ -136,8 +243,8 @@ def test_features_are_multiplied_on_the_gpu(uses, walks, kernel, dtype):
     assert sorted(uses) == [(76, 76), (1024, 76), (1024, 1024)]
 
 
-def test_a_matrix_larger_than_the_gpus_memory(gpu, walks):
-    X, pool = walks(4000, 8), gpu.cupy.get_default_memory_pool()
+def test_a_matrix_larger_than_the_gpus_memory(real_gpu, walks):
+    X, pool = walks(4000, 8), real_gpu.cupy.get_default_memory_pool()
     pool.free_all_blocks()
     pool.set_limit(pool.total_bytes() + (32 << 20))  # a quarter of the matrix
     try:
@@ -194,7 +301,7 @@ def test_estimators_use_the_gpu_and_can_leave_it(uses, walks, words, request, mo
     uses.clear()
     fitted = on_gpu(model).fit(X[:30], y[:30])
     assert_allclose(fitted.predict(X[30:]), expected, atol=1e-6)
-    assert uses
+    assert uses or model.kernel == "auto"  # the default's features are the processor's work
     request.getfixturevalue("no_cupy")
     moved = pickle.loads(pickle.dumps(fitted)).set_params(device="cpu")
     assert_allclose(moved.predict(X[30:]), expected, atol=1e-6)

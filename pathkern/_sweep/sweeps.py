@@ -76,17 +76,10 @@ class Sweeper:
             values = self._gpu.grid(self.rule, rows, columns, above, check)
             values = self._repaired(values, rows[:, None], columns, check, above)
             return values if above is None else mirrored(values)
-        lanes = core(self.dtype.itemsize).lanes
-        if above is None or self.steps.function is None:
-            i, j = pair_order(len(rows), len(columns), above, lanes)
-        else:  # a function's tables are rectangles, so its pairs must lie close together
-            every = pair_order(len(rows), len(columns), None, lanes)
-            i, j = np.compress(every[1] - every[0] >= above, every, axis=1)
-        values = np.zeros((len(rows), len(columns)))
-        values[i, j] = found = self.pairs(rows[i], columns[j], check)
-        if above is not None:
-            values[j, i] = found
-        return values
+        # A function's tables are rectangles, so its pairs must lie close together.
+        lanes, folded = core(self.dtype.itemsize).lanes, self.steps.function is None
+        i, j, places = _tile_plan(len(rows), len(columns), above, lanes, folded)
+        return np.append(self.pairs(rows[i], columns[j], check), 0.0).take(places)
 
     def _sweep(
         self,
@@ -213,6 +206,24 @@ class Sweeper:
             return min(512, max(1, int(math.sqrt(2**36 / work)) // _GROUP) * _GROUP)
         side = min(128, int(math.sqrt(2**26 / work)) // _GROUP * _GROUP)
         return side or next((n for n in (32, 16, 8) if n * n * work < 2**31), 1)
+
+
+@lru_cache(maxsize=32)
+def _tile_plan(
+    rows: int, columns: int, above: int | None, lanes: int, folded: bool
+) -> tuple[Indices, Indices, Indices]:
+    """A tile's pairs and, for each of its entries, the number of its pair, or -1 if it has none.
+
+    With `folded`, a pair above the diagonal may be replaced by its mirror image.
+    """
+    i, j = pair_order(rows, columns, above if folded else None, lanes)
+    if above is not None and not folded:
+        i, j = i[j - i >= above], j[j - i >= above]
+    places = np.full((rows, columns), -1)
+    places[i, j] = np.arange(len(i))
+    if above is not None:
+        places[j, i] = places[i, j]
+    return i, j, places
 
 
 @lru_cache(maxsize=32)

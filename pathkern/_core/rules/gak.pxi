@@ -127,7 +127,10 @@ cdef cppclass WideGak(CellRule):
 
     @staticmethod
     void __fastcall renormalise(WideGak* cell) noexcept nogil:
-        """A step changes a mantissa by a factor of 9 at most, so this can wait for CHUNK steps."""
+        """A step changes a mantissa by a factor of 9 at most, so this can wait.
+
+        After (BIAS + 1) / 8 columns, which is at least CHUNK, about half of the range is used.
+        """
         cell[0] = wide(mantissa_of(cell.mantissa), cell.depth - exponent_of(cell.mantissa))
 
     @staticmethod
@@ -151,7 +154,7 @@ cdef cppclass WideGak(CellRule):
             return 0
         if sweep.ground.formula != SQUARED_DISTANCE:
             return 0
-        part.count = min(part.count, <index> CHUNK)
+        part.count = min(part.count, <index> (BIAS + 1) // 8)
         return recur_on_squares(sweep, front, above, part)
 
     @staticmethod

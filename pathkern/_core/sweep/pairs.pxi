@@ -8,15 +8,16 @@ cdef enum:
 
 cdef bint batch_is_cheaper(const Sweep* sweep, const Pair* pairs, index count) noexcept nogil:
     """Compare the columns that the two would sweep. Staggered ones take about 1.6 times as long."""
-    cdef index lane, width, m = 0, n = 0
+    cdef index lane, width, m = 0, n = 0, steps = 0
     cdef double staggered = 0
     if count == 1 or sweep.table_height:
         return False
     for lane in range(count):
         m, n = max(m, pairs[lane].m), max(n, pairs[lane].n)
+        steps += pairs[lane].m + pairs[lane].n
     if max(m, n) * (sweep.ground.width + 4) * sizeof(Vec) > BATCH_BYTES:
         return False
-    if count == LANES and n <= 2 * PASS_ROWS:
+    if count == LANES and (n <= 2 * PASS_ROWS or steps == LANES * (m + n)):  # short, or all alike
         return True
     for lane in range(count):
         width = band_width(&sweep.band, pairs[lane].m, pairs[lane].n)
