@@ -255,7 +255,7 @@ def test_the_modified_chebyshev_kernel_sees_distances_outside_the_training_range
     ids=lambda model: repr(model)[:30],
 )
 def test_a_collection_of_wholly_new_symbols_is_refused(words, model):
-    X = words(12, 10, 14, "acgt")
+    X = words(12, 10, 14, "abcd")  # letters, but not those of DNA, whose case is ignored
     model = clone(model).fit(X, [0, 1] * 6)
     with pytest.raises(ValueError, match=r"None of the symbols in X \('A'.*training data \('a'"):
         model.predict([s.upper() for s in X])

@@ -91,8 +91,19 @@ def test_path_weights(any_batches, words, c_hv, c_d, both_strands, overhang):
     def by_hand(s, t):
         return sum(weights[i, j] for (i, f), (j, g) in product(placed(s), placed(t)) if f == g)
 
-    kernel = pk.KmerKernel(2, 3, both_strands, 5, c_hv, c_d, overhang, normalize=False)
+    kernel = pk.KmerKernel(2, 3, both_strands, 5, c_hv, c_d, overhang=overhang, normalize=False)
     assert_every_route_gives(matrix(by_hand, X + new, X), kernel, X, new)
+
+
+@pytest.mark.parametrize(("c_hv", "c_d"), [(0.3, 0.4), (0, 1)])
+def test_from_the_ends_it_is_the_path_kernel_over_kmers(any_batches, words, c_hv, c_d):
+    X, new = words(5, 2, 20, "abc"), ["abdab"]
+    pairs = [[s[i : i + 2] for i in range(len(s) - 1)] for s in X + new]
+    expected = pk.PathKernel(c_hv, c_d, method="direct")(pairs, pairs[:5])
+    kernel = pk.KmerKernel(2, segments=19, c_hv=c_hv, c_d=c_d, from_ends=True)
+    assert_every_route_gives(expected, kernel, X, new)
+    kernel.set_params(segments=2, c_hv=0, c_d=1, normalize=False)
+    assert kernel.pair("abcabcc", "abcabacc") == pytest.approx((2 + 1) / 2)
 
 
 def test_common_and_rare_kmers_in_a_large_collection(rng):

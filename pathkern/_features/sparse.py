@@ -14,7 +14,7 @@ from pathkern._sweep.backend import core
 SparseArray = Any
 """One of SciPy's, in compressed rows."""
 
-_LEAST_DENSITY = 0.15  # BLAS multiplies about 40 times as fast as an inverted index does
+_LEAST_DENSITY = 0.2  # BLAS multiplies about 25 times as fast as an inverted index does
 _LEAST_DENSE_ROWS = 32  # below that, writing the features out costs more than it saves
 _DENSE_VALUES = 1 << 22
 

@@ -24,6 +24,7 @@ from pathkern.estimators.solvers.problem import Problem
 from pathkern.estimators.uncertainty import ErrorQuantiles, sharpness
 from pathkern.kernels import Kernel
 from pathkern.kernels.input_form import InputForm
+from pathkern.kernels.symbols.molecules import in_one_spelling
 
 _LEAST_PRIMAL = 1000  # for fewer sequences, the dual is quick whatever the features
 
@@ -49,6 +50,8 @@ class _KernelRidge(base.TunedEstimator):
         workers = self._workers
         if np.count_nonzero(given.weights) < 2:
             raise ValueError("X has 1 sample with any weight, and leave-one-out needs at least 2")
+        if is_auto(self.kernel):  # so that masking changes neither the order nor what is a repeat
+            data = in_one_spelling(data)
         samples = merged(data, targets, given)
         if not is_auto(self.kernel):
             kernel = kernel.fitted_on(samples.data, workers)

@@ -50,6 +50,9 @@ class KmerKernel(SequenceKernel):
     c_hv, c_d : numbers of at least 0
         The step weights between segments, as in `PathKernel`. With 0 and 1, a segment matches only
         itself.
+    from_ends : bool
+        The segments are single windows: that many from each end. This is the path kernel itself,
+        over k-mers, and it suits sequences of many lengths whose ends are aligned.
     overhang : bool
         Let windows reach past both ends, so that every k-mer there counts in full. That suits
         short sequences, and is quicker. Otherwise one shorter than a window has no features.
@@ -83,6 +86,7 @@ class KmerKernel(SequenceKernel):
         segments: int = 1,
         c_hv: float = 0.3,
         c_d: float = 0.4,
+        from_ends: bool = False,
         overhang: bool = False,
         molecule: str | None = "auto",
         normalize: bool = True,
@@ -97,6 +101,7 @@ class KmerKernel(SequenceKernel):
         self.segments = segments
         self.c_hv = c_hv
         self.c_d = c_d
+        self.from_ends = from_ends
         self.overhang = overhang
         self.molecule = molecule
         self.normalize = normalize
@@ -117,8 +122,8 @@ class KmerKernel(SequenceKernel):
         strands = molecule == "dna" if is_auto(self.both_strands) else self.both_strands
         if flag("both_strands", strands) and molecule != "dna":
             raise ValueError("both_strands needs nucleotides, and molecule 'dna' or 'auto'")
-        overhang = flag("overhang", self.overhang)
-        kmers = Kmers(k, window, overhang, molecule, bool(strands), self._basis())
+        overhang, from_ends = flag("overhang", self.overhang), flag("from_ends", self.from_ends)
+        kmers = Kmers(k, window, overhang, molecule, bool(strands), self._basis(), from_ends)
         return FittedKmers(kmers, flag("normalize", self.normalize), precision(self.dtype).name)
 
     def _molecule(self, data: Sequences) -> str | None:
@@ -153,7 +158,8 @@ class KmerKernel(SequenceKernel):
 
     def _basis(self) -> Array:
         segments = whole("segments", self.segments, 1, MOST_SEGMENTS)
-        steps = PathWeights(number("c_hv", self.c_hv, 0), number("c_d", self.c_d, 0), True)
+        c_hv, c_d = number("c_hv", self.c_hv, 0), number("c_d", self.c_d, 0)
+        steps = PathWeights(c_hv, c_d, invariant=not self.from_ends)  # else each end has a half
         weights = finite(steps.matrix(segments, segments), "Lower c_hv and c_d")
         if steps.c_hv == 0:
             return np.diag(np.sqrt(weights.diagonal()))

@@ -5,13 +5,14 @@ has, and the second which k-mer each window shows under each pattern. DNA has fe
 so the second stays small however many sequences there are.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
@@ -47,14 +48,16 @@ class Kmers:
     both_strands: bool
     basis: Array
     """(segments, rank): `basis @ basis.T` is the weight of a match between two segments."""
+    from_ends: bool
+    """Whether the segments are single windows, counted from the start and again from the end."""
 
     @property
     def rank(self) -> int:
-        return self.basis.shape[1]
+        return self.basis.shape[1] * (1 + self.from_ends)
 
     @property
     def _is_anywhere(self) -> bool:
-        return len(self.basis) == 1
+        return len(self.basis) == 1 and not self.from_ends
 
     @cached_property
     def patterns(self) -> tuple[Indices, Array]:
@@ -84,7 +87,9 @@ class Kmers:
     def batches(self, data: Sequences, entries: int) -> list[slice]:
         """Runs of sequences whose `Windows.counts` have about this many entries at most."""
         shares = np.count_nonzero(self.basis, axis=1).max() * (1 + self.both_strands)
-        ends = np.cumsum((data.lengths + self.window * self.overhang) * shares) // entries
+        windows = data.lengths + self.window * self.overhang
+        counted = 2 * np.minimum(windows, len(self.basis)) if self.from_ends else windows
+        ends = np.cumsum(np.maximum(counted * shares, windows)) // entries
         cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(data)]
         return list(map(slice, cuts, cuts[1:]))
 
@@ -111,8 +116,7 @@ class Kmers:
         if self._is_anywhere:
             components, shares = np.zeros(len(firsts), np.int32), np.ones(len(firsts))
         else:
-            segments = (2 * places + 1) * len(self.basis) // np.repeat(2 * numbers, numbers)
-            rows = csr_array(self.basis)[segments]
+            rows = self._basis_rows(places, np.repeat(numbers, numbers))
             firsts, ends = np.repeat(firsts, np.diff(rows.indptr)), rows.indptr[ends]
             components, shares = rows.indices, rows.data
 
@@ -128,6 +132,20 @@ class Kmers:
         symbols = np.array([padded[firsts + place] for place in range(self.window)])
         counts = _sparse_rows(shares, kinds, ends, len(firsts))
         return Windows(symbols, components, counts)
+
+    def _basis_rows(self, places: Indices, numbers: Indices) -> SparseArray:
+        """For windows at these places, in sequences that have so many."""
+        segments = len(self.basis)
+        if not self.from_ends:
+            return self._sparse_basis[(2 * places + 1) * segments // (2 * numbers)]
+        both_ways = (places, numbers - 1 - places)
+        halves = [self._sparse_basis[np.minimum(way, segments)] for way in both_ways]
+        return hstack(halves, format="csr") * math.sqrt(0.5)
+
+    @cached_property
+    def _sparse_basis(self) -> SparseArray:
+        """With a last row of zeros, for the windows that are too far from an end."""
+        return csr_array(np.pad(self.basis, ((0, 1), (0, 0))))
 
     def key_limit(self, radix: int) -> int:
         """How many keys there are."""

@@ -10,6 +10,7 @@ from pathkern._data.immutable import immutable
 from pathkern._data.parameters import flag, is_auto, number, precision
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
+from pathkern._schedule.devices import CPU
 from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import own_values, sweep_job
 from pathkern._sweep.specs import Band, Rule
@@ -144,13 +145,13 @@ class FittedLocalAlignment(FittedKernel):
         return self.beta * max(score, self.gap_open, self.gap_extend)
 
     def job(self, a: Sequences, b: Sequences, workers: Workers) -> Job:
-        sweepers = [self._sweeper(a, b)]
+        sweepers, workers = [self._sweeper(a, b)], _on_the_processor(workers)
         if self.normalize:
             return sweep_job(sweepers, workers, normalize=_cosines, key=self)
         return sweep_job(sweepers, workers, finish=lambda logarithms: logarithms / self.beta)
 
     def diagonal(self, data: Sequences, workers: Workers) -> Array:
-        logarithms = own_values([self._sweeper(data, data)], workers, self)
+        logarithms = own_values([self._sweeper(data, data)], _on_the_processor(workers), self)
         return np.sign(logarithms) if self.normalize else logarithms / self.beta
 
     def _sweeper(self, a: Sequences, b: Sequences) -> Sweeper:
@@ -168,6 +169,11 @@ class FittedLocalAlignment(FittedKernel):
             rule = rule.widened
         steps = (self.scores or FittedDelta()).steps(a, b).astype(dtype)
         return Sweeper(rule, Band(), steps, a, b, dtype)
+
+
+def _on_the_processor(workers: Workers) -> Workers:
+    """It has no GPU route, but may be part of a sum whose other kernels have."""
+    return workers._replace(device=CPU)
 
 
 def _cosines(values: Array, own_a: Array, own_b: Array) -> Array:

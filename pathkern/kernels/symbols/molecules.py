@@ -51,6 +51,15 @@ def spelling(symbol: Hashable, molecule: str) -> Hashable:
     return "T" if molecule == "dna" and letter == "U" else letter
 
 
+def in_one_spelling(data: Sequences) -> Sequences:
+    """The collection, with each residue as `spelling` has it if it is of a molecule."""
+    if (molecule := molecule_of(data)) is None:
+        return data
+    letters = tuple(dict.fromkeys(spelling(symbol, molecule) for symbol in data.alphabet or ()))
+    codes = residue_codes(data, molecule, letters)[:, None].astype(np.float64)
+    return Sequences(codes, data.starts, letters).with_names(data.names)
+
+
 def residue_codes(data: Sequences, molecule: str, alphabet: Sequence[Hashable]) -> Indices:
     """Each step's index in an upper-case `alphabet`: else the wildcard's, or else -1."""
     data = data.as_symbols()
