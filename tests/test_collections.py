@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils import get_tags
 
 import pathkern as pk
 from pathkern import metrics
@@ -333,7 +333,7 @@ def test_every_estimator_remembers_its_channels(kind):
     assert_array_equal(model.predict(frame[CHANNELS[::-1]]), model.predict(X))
     with pytest.raises(ValueError, match="unknown: 'gy'"):
         model.predict(frame.rename(columns={"ay": "gy"}))
-    if has_fit_parameter(model, "groups"):
+    if get_tags(model).target_tags.required:
         labels = pd.Series(np.arange(N) % 2, IDS).sort_index()
         with pytest.raises(ValueError, match="y has the cases of X in another order"):
             kind().fit(frame, labels)
