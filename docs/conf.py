@@ -19,17 +19,7 @@ autodoc_typehints = "none"
 napoleon_use_ivar = True
 
 # scikit-learn's generated methods, and those that only the library itself calls.
-autodoc_default_options["exclude-members"] = ",".join(
-    [f"set_{method}_request" for method in ("fit", "score", "predict", "transform")]
-    + [
-        "resolve",
-        "pack",
-        "operands",
-        "require_device",
-        "fitted_on",
-        "resolved_part",
-        "hold",
-        "showing",
-    ]
-    + ["without_data"]
-)
+autodoc_default_options["exclude-members"] = """
+    set_fit_request, set_score_request, set_predict_request, set_transform_request,
+    resolve, pack, operands, require_device, fitted_on, resolved_part, hold, showing, without_data
+"""
