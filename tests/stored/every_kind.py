@@ -1,13 +1,15 @@
 """One model of every kind that this version has, found without a list to keep."""
 
 import inspect
-from importlib import import_module
+import sys
+from contextlib import suppress
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
 
 import pathkern as pk
+from pathkern._data import state
 from pathkern.preprocessing import Imputer, Resampler, ZNormalizer
 from stored.cases import collection
 
@@ -16,22 +18,29 @@ KINDS = ("series", "ragged", "words", "letters")
 REQUIRED = {"k1": "path", "k2": "gak", "kernel": "gak", "n_clusters": 2}
 
 
-def public_classes():
-    """Every estimator, kernel and transformer that a public module exports."""
-    modules = [pk, *(import_module(f"pathkern.{name}") for name in ("estimators", "preprocessing"))]
-    exported = {getattr(module, name) for module in modules for name in module.__all__}
-    classes = (kind for kind in exported if inspect.isclass(kind))
-    return sorted((kind for kind in classes if issubclass(kind, BaseEstimator)), key=repr)
+def descendants(kind):
+    return {kind}.union(*map(descendants, kind.__subclasses__()))
+
+
+def every_class():
+    """Each estimator, kernel and transformer in the package, but for the bases of others."""
+    with suppress(ValueError):
+        state.class_named("a name that is sought in every module")
+    modules = {name: module for name, module in sys.modules.items() if name.startswith("pathkern.")}
+    ours = {k for k in descendants(BaseEstimator) if hasattr(modules.get(k.__module__), k.__name__)}
+    bases = {kind for kind in ours if descendants(kind) & ours != {kind}}
+    exported = {getattr(pk, name) for name in pk.__all__ if name[0].isupper()} & ours
+    abstract = {pk.Kernel, pk.SequenceKernel, pk.VectorKernel}
+    return sorted((ours - bases | exported) - abstract, key=repr)
 
 
 def cases():
     """Unfitted models by name: each class with its defaults, and then the other routes."""
     found = {}
-    for kind in public_classes():
-        if kind not in (pk.Kernel, pk.SequenceKernel, pk.VectorKernel):
-            parameters = inspect.signature(kind).parameters.values()
-            needed = {p.name: REQUIRED[p.name] for p in parameters if p.default is p.empty}
-            found[kind.__name__] = kind(**needed)
+    for kind in every_class():
+        parameters = inspect.signature(kind).parameters.values()
+        needed = {p.name: REQUIRED[p.name] for p in parameters if p.default is p.empty}
+        found[kind.__name__] = kind(**needed)
     found["SubstitutionKernel"].set_params(matrix=np.eye(4) + 0.2, alphabet="ACGT")
     return found | {
         "expression": pk.KernelSVC(2 * pk.PathKernel() * pk.DTWKernel() + pk.GaussianKernel()),
