@@ -188,7 +188,7 @@ def _stop(model: Any, count: int, seconds: float) -> tuple[Any, ...]:
     with suppress(KeyboardInterrupt):
         model.fit(X, y)
     signal.setitimer(signal.ITIMER_REAL, 0)
-    return (np.diff(heard).max(),)
+    return (np.diff([*heard, time.perf_counter()]).max(),)
 
 
 def stop() -> None:
