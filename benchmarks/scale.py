@@ -66,7 +66,7 @@ def curves() -> None:
         "30 channels": _channels,
     }
     header("Sequences", *tasks)
-    for count in (20, 100, 1000, 3000, 3001, 10_000, 30_000):
+    for count in (20, 100, 1000, 3000, 3001, 10_000):
         row(count, *(apart(_fit, make, count, 4000)[1] for make in tasks.values()))
 
 
