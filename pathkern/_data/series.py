@@ -34,8 +34,12 @@ def standardized(data: Sequences, mean: Array, spread: Array) -> Sequences:
 
     The limit keeps sums of squares of the result far inside float32's range.
     """
+    values = data.values / 2  # halved, so that the difference cannot overflow
+    values -= mean / 2
     with np.errstate(over="ignore"):
-        return data.with_values(((data.values / 2 - mean / 2) / spread * 2).clip(-1e6, 1e6))
+        values /= spread
+        values *= 2
+    return data.with_values(values.clip(-1e6, 1e6, out=values))
 
 
 def resampled(data: Sequences, length: int) -> Sequences:
@@ -52,7 +56,8 @@ def resampled(data: Sequences, length: int) -> Sequences:
 
 def differenced(data: Sequences) -> Sequences:
     """Each step minus the one before it; the first step becomes zero."""
-    values = np.diff(data.values, axis=0, prepend=0.0)
+    values = np.empty_like(data.values)
+    np.subtract(data.values[1:], data.values[:-1], out=values[1:])
     values[data.starts[:-1]] = 0
     return data.with_values(values)
 
