@@ -63,7 +63,7 @@ def test_matched_filters(X):
     banks = list(zip(learnt.mixes, learnt.shapes, learnt.shapelets, strict=True))
 
     def peaks(s):
-        return np.ravel([(literal.windows(s, *at, 7, 2, 0.25) @ w).max(axis=0) for *at, w in banks])
+        return np.ravel([(literal.windows(s, *at, 7, 3, 0.25) @ w).max(axis=0) for *at, w in banks])
 
     rows = np.array([peaks(literal.view(s, X, "values")) for s in X])
     rows = (rows - rows.mean(axis=0)) / np.sqrt(rows.var(0) + 0.01 * rows.var(0).mean() + 1e-6)

@@ -13,10 +13,10 @@ from pathkern._data.types import Array, Check, Indices
 from pathkern._features.maps import FeatureMap, Stacked, features_of
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks
-from pathkern.estimators.auto.recipe import Part
+from pathkern.estimators.auto.recipe import BY_SCALE, SCALES, Part
 from pathkern.estimators.predictors import PrimalTerm
 from pathkern.estimators.solvers import linalg
-from pathkern.kernels import Kernel, PointwiseKernel
+from pathkern.kernels import Kernel, PointwiseKernel, ShapeletKernel
 from pathkern.kernels.fitted import FittedKernel
 from pathkern.kernels.shapes.base import ShapeKernel, example_rows
 from pathkern.kernels.shapes.pointwise import PointwiseFeatures
@@ -85,8 +85,7 @@ def learn_shapes(parts: list[Part], data: Sequences, workers: Workers) -> list[L
 
     def learnt(k: int) -> LearntPart:
         (weight, kernel, family), features = parts[k], maps[k]
-        components = kernel.pooling().basis.shape[1] if family == "windows" else 1
-        columns = _split(tables[k], features.size // components, family, "positions")
+        columns = _centred(tables[k], _runs(family, kernel, features.size))
         return LearntPart(weight, kernel, kernel.product_of(features), features, columns)
 
     return mapped(learnt, range(len(parts)), quiet)
@@ -111,15 +110,36 @@ def learn_pointwise(kernel: PointwiseKernel, data: Sequences, workers: Workers) 
     fitted = kernel.resolve(Training.on(data, workers))
     features = cast(PointwiseFeatures, fitted.feature_map)
     table = features_of(features, series.cleaned(data), workers.quiet)
-    columns = _split(table, len(features.centres), "linear", "quadratic")
+    values = len(features.centres)
+    columns = _centred(table, [("linear", values), ("quadratic", features.size - values)])
     return LearntPart(1.0, kernel, fitted, features, columns)
 
 
-def _split(table: Array, count: int, first: str, second: str) -> list[Columns]:
+def _runs(family: str, kernel: ShapeKernel, size: int) -> list[tuple[str, int]]:
+    """The family of each run of a kernel's columns, and the run's width."""
+    if family not in BY_SCALE:
+        return [(family, size)]
+    # Shapelets have distances, counts and the squares of both; each of those goes bank by bank.
+    repeats, banks = 4 if isinstance(kernel, ShapeletKernel) else 1, kernel.banks
+    leading = size // kernel.pooling().basis.shape[1]
+    thirds = np.diff(np.arange(len(SCALES) + 1) * banks // len(SCALES)).tolist()
+    runs = [
+        (f"{s} {family}", n * leading // banks // repeats)
+        for s, n in zip(SCALES, thirds, strict=True)
+    ]
+    return [*runs * repeats, ("positions", size - leading)]
+
+
+def _centred(table: Array, runs: list[tuple[str, int]]) -> list[Columns]:
     mean = table.mean(axis=0)
     table -= mean
-    halves = {first: slice(count), second: slice(count, None)}
-    return [Columns(name, table[:, at], mean[at]) for name, at in halves.items() if mean[at].size]
+    columns, start = [], 0
+    for family, width in runs:
+        if width:
+            run = slice(start, start + width)
+            columns.append(Columns(family, table[:, run], mean[run]))
+        start += width
+    return columns
 
 
 def family_grams(parts: list[LearntPart], workers: Workers) -> dict[str, Array]:
@@ -133,8 +153,13 @@ def family_grams(parts: list[LearntPart], workers: Workers) -> dict[str, Array]:
 
     def multiply(task: tuple[str, slice, slice], _: Check) -> None:
         family, rows, columns = task
-        values = sum(weight * (table[rows] @ table[columns].T) for weight, table in members[family])
-        grams[family][rows, columns], grams[family][columns, rows] = values, np.transpose(values)
+        values = grams[family][rows, columns]
+        for weight, table in members[family]:
+            products = table[rows] @ table[columns].T
+            products *= weight
+            values += products
+        if rows != columns:
+            grams[family][columns, rows] = values.T
 
     strips = blocks(count, _GRAM_TILE)
     tiles = [(a, b) for k, a in enumerate(strips) for b in strips[: k + 1]]

@@ -18,6 +18,7 @@ _SMALL_PENALTY = 0.01
 """Of a kernel with a mean diagonal of 1. The least squared error asks for more, which shrinks the
 scores of rare classes and costs accuracy. The stack averages away the noise that this leaves."""
 _SMALL_PENALTY_SAMPLES = 300  # with more, the penalty grows in proportion, as the spectrum does
+_TREND_ERROR = 0.1  # of the variance; a linear model that leaves less has found a trend
 _MOST_TREND_WEIGHT = 1e5  # keeps the rest of a sum within the range of the penalties
 _MOST_UNSCREENED = 750  # solving is cubic, so with more samples, fewer members are solved
 _SCREENING_SAMPLES = 400
@@ -52,10 +53,17 @@ def solved_candidates(
             shapes = [plan._replace(penalty=small) for plan in shapes]
         return _solved(shapes + pointwise, grams, problem, workers)
 
+    (linear,), (plain,) = (
+        _solved(plans[:1], grams, problem, workers) for plans in (pointwise, shapes)
+    )
+    constant = problem.error(0 * problem.targets + problem.shares @ problem.targets)
+    if linear.solution.error > max(_TREND_ERROR * constant, 2 * plain.solution.error):
+        # There is no clear trend, and the shapes see far more: a linear term would only add noise.
+        return [plain, *_solved(shapes[1:], grams, problem, workers), linear]
+
     # Bounded kernels cannot follow a trend, so each sum gets the linear kernel too. Read as a
     # Gaussian process, the linear model's signal is 1 / penalty times the variance that it leaves
     # for the other kernels to explain. That is its weight.
-    (linear,) = _solved(pointwise[:1], grams, problem, workers)
     weight = 1 if problem.penalty else min(unit / linear.solution.penalty, _MOST_TREND_WEIGHT)
     trend = {"linear": weight * linear.shares["linear"]}
     shapes = [plan._replace(shares=plan.shares | trend) for plan in shapes]

@@ -4,6 +4,7 @@ The sum is the best single choice on most data. But where only one family sees t
 drown it, and left-out predictions show that. So the stack may give one family all the weight.
 """
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import reduce
 from typing import Any, NamedTuple
@@ -39,16 +40,23 @@ _DOMINANT_SHARE = 0.3  # of the weight; with less, the steps are just more featu
 
 class _Stack(NamedTuple):
     parts: list[LearntPart]
+    """The pointwise kernel is last."""
     candidates: list[Candidate]
     weights: Array
 
     def part_weights(self) -> list[float]:
         """Each kernel's weight in the candidates, averaged as the stack averages those."""
-        pairs = list(zip(self.weights.tolist(), self.candidates, strict=True))
-        return [
-            part.weight * sum(w * c.shares.get(part.columns[0].family, 0) for w, c in pairs)
-            for part in self.parts
+        shares: dict[str, float] = defaultdict(float)
+        for candidate, weight in zip(self.candidates, self.weights.tolist(), strict=True):
+            for family, share in candidate.shares.items():
+                shares[family] += weight * share
+        weights = [
+            part.weight
+            * sum(shares[c.family] * len(c.mean) for c in part.columns)
+            / part.features.size
+            for part in self.parts[:-1]
         ]
+        return [*weights, shares["linear"]]
 
     def choices(self, solver: str) -> list[dict[str, Any]]:
         pairs = zip(self.candidates, self.weights.tolist(), strict=True)
@@ -82,10 +90,10 @@ def _seen_in_training(data: Sequences, problem: Problem) -> Sequences:
 def _stack(
     shapes: list[recipe.Part], data: Sequences, problem: Problem, workers: Workers
 ) -> _Stack:
-    # The families' Gram matrices are in float32, but for two. Each thread solves one candidate.
+    # Up to 15 Gram matrices are in float32, and two in float64. Each thread solves one sum.
     solvers = min(workers.threads, len(recipe.SHAPE_CANDIDATES)) * dual.peak_bytes(problem)
     what = f"Stacking kernels on {len(data):,} sequences"
-    require_memory(48 * len(data) ** 2 + solvers, what, "Avoid Gram matrices with n_components")
+    require_memory(80 * len(data) ** 2 + solvers, what, "Avoid Gram matrices with n_components")
     parts = families.learn_shapes(shapes, _seen_in_training(data, problem), workers)
     pointwise = recipe.pointwise_kernel(problem.categorical)
     parts.append(families.learn_pointwise(pointwise, data, workers))

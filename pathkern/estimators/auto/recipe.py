@@ -30,30 +30,30 @@ class Part(NamedTuple):
     family: str
 
 
+SCALES = ("fine", "middling", "coarse")
+"""The thirds of a kernel's banks, by dilation. Often only one scale tells the classes apart."""
+BY_SCALE = ("windows", "shapelets", "competing")
+"""The families whose Gram matrix is kept in thirds, such as "fine windows". For the windows, that
+is the path weights' leading component, which is nearly flat; the rest is the family "positions"."""
+_WINDOWS, _SHAPELETS, _COMPETING = (tuple(f"{s} {name}" for s in SCALES) for name in BY_SCALE)
+_OTHERS = "positions", "resampled", "sized shapelets", "quantiles", "spectrum", "peaks"
+
 SHAPE_CANDIDATES = {
-    "all shapes": (
-        "windows",
-        "positions",
-        "resampled",
-        "shapelets",
-        "sized shapelets",
-        "competing",
-        "quantiles",
-        "spectrum",
-        "peaks",
-    ),
-    "windows, nearly flat weights": ("windows",),
-    "windows, path weights": ("windows", "positions"),
+    "all shapes": (*_WINDOWS, *_SHAPELETS, *_COMPETING, *_OTHERS),
+    "windows, path weights": (*_WINDOWS, "positions"),
     "windows of resampled series": ("resampled",),
-    "shapelets, z-normalised": ("shapelets",),
+    "shapelets, z-normalised": _SHAPELETS,
     "shapelets at their own size": ("sized shapelets",),
-    "competing filters": ("competing",),
+    "competing filters": _COMPETING,
     "quantiles": ("quantiles",),
     "spectrum": ("spectrum",),
     "peaks": ("peaks",),
+    **{f"{scale} windows": (f"{scale} windows",) for scale in SCALES},
+    **{
+        f"{s} shapelets and competing filters": (f"{s} shapelets", f"{s} competing") for s in SCALES
+    },
 }
-"""The families in each. "positions" is what the path weights add to their nearly flat leading
-component, in the family "windows"."""
+"""The families in each sum."""
 POINTWISE_CANDIDATES = {
     "step by step, linear": ("linear",),
     "step by step, quadratic": ("linear", "quadratic"),
@@ -99,7 +99,7 @@ def shape_parts(data: Sequences, categorical: bool, thinning: float = 1.0) -> li
             Part(0.1, QuantileKernel(view="log_spectrum", **plain), "spectrum"),
         ]
     if not categorical:
-        peaks = ShapeletKernel(banks(12), match="product", statistic="distances", **plain)
+        peaks = ShapeletKernel(banks(12), 7, "product", "distances", **plain)
         parts.append(Part(4.0, peaks, "peaks"))
     if data.ragged:
         parts.append(Part(1.8, windows("values", 8, hop=0.25, resample=True), "resampled"))

@@ -29,10 +29,15 @@ _MATCHES = ("shape", "centred", "raw", "product")
 _CENTRED = ("shape", "centred")
 _STATISTICS = {"distances": slice(0, 1), "counts": slice(1, 2), "both": slice(0, 2)}
 _BANK_SIZE = 64  # a multiple of the widest vector
-_OVERHANG = 2  # taps that may lie beyond an end; with more, the padding itself would match
 _HOP = 0.25  # of the dilation; closer windows are nearly the same, and gained no accuracy
 _NEAR_SHARE = 0.07  # of all windows count as occurrences of a shapelet
 _LEAST_ENERGY = 1e-6  # a window that is flatter than this is not magnified into a shape
+
+
+def _overhang(match: str, taps: int) -> int:
+    """The taps that may lie beyond an end. A distance would match the padding itself if there were
+    more, but a matched filter must see a peak wherever it is."""
+    return taps // 2 if match == "product" else 2
 
 
 @immutable
@@ -61,7 +66,13 @@ class ShapeletStatistics:
         seen, compiled = self.signals(data), core(self.shapelets.itemsize)
         taps = self.shapelets.shape[1]
         reader = compiled.BankReader(
-            seen.values, seen.starts, self.mixes, self.shapes, taps, _OVERHANG, _HOP
+            seen.values,
+            seen.starts,
+            self.mixes,
+            self.shapes,
+            taps,
+            _overhang(self.match, taps),
+            _HOP,
         )
         out = np.empty((len(seen), self.segments, 2, *self.thresholds.shape), self.shapelets.dtype)
         by_distance, centred = self.match != "product", self.match in _CENTRED
@@ -144,13 +155,15 @@ class ShapeletKernel(SegmentedKernel):
         rng = np.random.default_rng([VIEWS.index(signals.view), _MATCHES.index(match), taps])
         mixes = channel_mixes(seen.channels, banks, rng)
         shapes = bank_shapes(seen, signals.view, banks, taps)
-        shapes[:, 1] *= np.arange(banks) // min(seen.channels, 2) % 2  # half are not smoothed
-        shapes[:, 2] = True
-        reader = core().BankReader(seen.values, seen.starts, mixes, shapes, taps, _OVERHANG, 0)
+        if match != "product":
+            shapes[:, 1] *= np.arange(banks) // min(seen.channels, 2) % 2  # half are not smoothed
+            shapes[:, 2] = True
+        overhang = _overhang(match, taps)
+        reader = core().BankReader(seen.values, seen.starts, mixes, shapes, taps, overhang, 0)
 
         windows = np.empty((banks, _BANK_SIZE + SAMPLED_WINDOWS, taps))
         for bank, dilation in enumerate(shapes[:, 0]):
-            choices = np.maximum(1, seen.lengths + (2 * _OVERHANG + 1 - taps) * dilation)
+            choices = np.maximum(1, seen.lengths + (2 * overhang + 1 - taps) * dilation)
             windows[bank] = sampled_windows(reader, bank, choices, windows.shape[1], rng)
         if match in _CENTRED:
             windows -= windows.mean(axis=2, keepdims=True)
