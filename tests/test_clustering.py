@@ -155,6 +155,11 @@ def test_strings_are_clustered_by_their_motifs(rng):
     assert agreement(y, pk.KernelKMeans(3, random_state=0).fit_predict(X)) > 0.9
 
 
+@pytest.mark.parametrize("X", [[[0, 0], [0, 1], [5, 5], [5, 6]], [[1], [2], [9], [10]]])
+def test_short_rows_are_clustered_by_their_values(X):
+    assert pk.KernelKMeans(2, random_state=0).fit_predict(X).tolist() == [0, 0, 1, 1]
+
+
 def test_several_numbers_of_clusters_share_one_matrix(rng, tmp_path):
     X = rng.normal(size=(12, 3))
     Counting.calls = 0

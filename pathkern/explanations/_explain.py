@@ -1,5 +1,6 @@
 """`explain`, from the user's input to a result in the same shape."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -111,7 +112,9 @@ def _as_collection(s: Any) -> Any:
     """A row of a table stays one, so that its columns are still matched by name."""
     if hasattr(s, "to_frame") and all(isinstance(name, str) for name in s.index):
         return s.to_frame().T.infer_objects()
-    return s if frames.is_frame(s) and len(s) == 1 else [s]
+    if frames.is_frame(s) and len(s) == 1:
+        return s
+    return [list(s) if isinstance(s, Iterator) else s]
 
 
 def _with_gaps(collection: Any) -> Sequences:

@@ -23,7 +23,6 @@ _SEARCHED_CHANNELS = 4  # those that matter most as wholes, which are then tried
 _TRIED_VALUES = 1 << 13  # short sequences are cheap, so more of their stretches are tried
 _FINEST_SHARE = 128  # of the length: narrower stretches of numbers tell little, and cost as much
 _BATCH_VALUES = 1 << 22
-POWER = 1.0
 
 
 def donors_for(data: Sequences, known: Sequences | None, evidence: Evidence) -> Sequences:
@@ -75,7 +74,7 @@ def importance_of(
         for part in blocks(len(tried), _BATCH_VALUES // donors.values.size):
             altered = splicer.altered(starts[places[part]], width, tried[part])
             losses[part] = unaltered - np.median(evidence(altered).reshape(-1, len(donors)), axis=1)
-        found = _spread(losses / width**POWER, starts, places, tried, width, importance.shape)
+        found = _spread(losses / width, starts, places, tried, width, importance.shape)
         importance += found
         guide += np.abs(found)
     return importance / len(widths)

@@ -143,7 +143,7 @@ def _wording(why: Explanation) -> tuple[str, str, str]:
     if why.kind == "number":
         return f"Why {why.target:.4g}?", "lowers it", "raises it"
     titles = {
-        "class": f"Why class {literal(why.target)}?",
+        "class": f"Why class {literal(repr(why.target))}?",
         "cluster": f"Why cluster {why.target}?",
         "outlier": "Why an outlier?" if why.target == -1 else "Why not an outlier?",
         "identity": "What sets it apart?",
@@ -175,6 +175,6 @@ def _draw_symbols(
             text = literal(why.sequence[step]).replace("\n", " ")
             ax.text((start + stop - 1) / 2, row, text, ha="center", va="center", family="monospace")
     image = ax.imshow(shades, aspect="auto", **colours)
-    ax.set_yticks(range(len(lines)), [line[0][0] for line in lines])
-    ax.set(xticks=[], ylabel="step")
+    ax.set_yticks(range(len(lines)), [f"{line[0][0]} to {line[-1][0]}" for line in lines])
+    ax.set(xticks=[], ylabel="steps")
     return image

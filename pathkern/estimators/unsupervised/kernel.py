@@ -10,6 +10,7 @@ from functools import reduce
 from typing import Any
 
 from pathkern._data.sequences import Sequences
+from pathkern._data.series import median_length
 from pathkern.estimators.unsupervised.extremes import ExtremesKernel
 from pathkern.kernels import (
     CompetingFilterKernel,
@@ -22,6 +23,7 @@ from pathkern.kernels import (
 
 # Unnormalised, each family has a variance of about 1, so the weights are shares of the variance.
 _PLAIN: dict[str, Any] = {"normalize": False, "dtype": "float32"}
+_SHORT = 24  # steps, below which a row has ever less shape, and its values must count for more
 _MOST_CHANNELS = 3  # with more, banks mix channels and grow no further in number
 
 
@@ -31,6 +33,7 @@ def unsupervised_kernel(data: Sequences) -> Kernel:
         # Long k-mers find motifs and families. Pairs find composition, and serve short words.
         return KmerKernel(overhang=True) + KmerKernel(2, overhang=True)
     banks = 8 * min(data.channels, _MOST_CHANNELS)
+    shortness = max(0.0, 1 - median_length(data) / _SHORT)
     parts: list[Any] = [
         0.12 * WindowPathKernel(segments=1, banks=banks, hop=0.25, **_PLAIN),
         0.12
@@ -40,7 +43,7 @@ def unsupervised_kernel(data: Sequences) -> Kernel:
         0.08 * ShapeletKernel(banks, match="raw", statistic="distances", **_PLAIN),
         0.12 * CompetingFilterKernel(banks, **_PLAIN),
         0.04 * CompetingFilterKernel(banks // 2, view="differences", **_PLAIN),
-        0.08 * QuantileKernel(**_PLAIN),
+        (0.08 + shortness) * QuantileKernel(**_PLAIN),
     ]
     return reduce(operator.add, parts)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pathkern._data.statistics import sample
 from pathkern._data.types import Array, Indices
+from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import blocks
 from pathkern.estimators.solvers import linalg
 
@@ -81,6 +82,7 @@ def k_means(
 ) -> Partition:
     """The partition of least inertia that any start reaches. No cluster is empty."""
     count, most = len(space.squares), max(_MOST_TRIED, 4 * k)
+    require_memory(4 * 8 * k * count, f"{k:,} clusters of {count:,} sequences", "Ask for fewer")
     if isinstance(space, PointSpace) and count > most:
         rows, shares = sample(count, most), np.zeros((1, k, count))
         tried = k_means(PointSpace(space.points[rows]), k, starts, max_iter, rng)
