@@ -10,7 +10,7 @@ from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap, features_of, features_times
 from pathkern._features.sparse import is_sparse, table_of
 from pathkern._schedule.devices import CPU
-from pathkern._schedule.memory import require_memory
+from pathkern._schedule.memory import fits_in_memory, require_memory
 from pathkern._schedule.tiles import Workers, blocks
 from pathkern._sweep.steps import finite
 from pathkern.estimators.solvers import dual, iterative, linalg, primal
@@ -22,6 +22,7 @@ from pathkern.kernels.fitted import FittedKernel
 MOST_SPARSE_IN_DUAL = 4000
 """With more sequences, iterating on sparse features is far quicker than their Gram matrix."""
 _MOST_FACTORISED = 2500  # samples or features; with more of both, iteration is quicker
+_SAMPLES_A_TARGET = 30  # iterating for one target costs what so many columns of a Gram matrix do
 _MOST_SLOPES = 1 << 22  # 32 MB of model, in exchange for quicker predictions
 
 
@@ -107,7 +108,9 @@ def primal_model(
     count, size, width = len(data), features.size, problem.targets.shape[1]
     name, what = f"{name}, as {size:,} features", f"Solving with {size:,} features"
     way_out = "Ask for fewer with n_components"
-    if not exact and min(count, size) > _MOST_FACTORISED:
+    table_bytes = dual.peak_bytes(problem) + 8 * count * size
+    many_targets = count <= min(size, _SAMPLES_A_TARGET * width) and fits_in_memory(table_bytes)
+    if not (exact or many_targets) and min(count, size) > _MOST_FACTORISED:
         require_memory(iterative.peak_bytes(count, size, width), what, way_out)
         alone = Workers(workers.device.least_threads, device=workers.device)
         solution, how = iterative.solve_iteratively(
@@ -123,7 +126,7 @@ def primal_model(
         return model
 
     if count <= size:
-        require_memory(dual.peak_bytes(problem) + 8 * count * size, what, way_out)
+        require_memory(table_bytes, what, way_out)
         return table_model(name, features, data, problem, workers)
 
     require_memory(primal.peak_bytes(size, width), what, way_out)
