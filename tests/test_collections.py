@@ -222,6 +222,46 @@ def test_times_that_may_have_wrapped_or_are_no_numbers(save, times):
     assert read_collection(path, step_order="time").X.tolist() != [[5, 2, 7, 3]]
 
 
+def night(minutes):
+    """Ten steps of one recording, at these minutes after midnight."""
+    times = pd.Timestamp("2024-10-27") + pd.to_timedelta(minutes, "min")
+    return pd.DataFrame({"id": "a", "time": times, "v": np.arange(10) ** 2 % 11})
+
+
+def test_a_clock_that_was_set_back_is_not_sorted_into_itself(source):
+    frame = night([130, 143, 156, 169, 122, 135, 148, 161, 174, 187])
+    with pytest.raises(ValueError, match="set back"):
+        read_collection(source(frame))
+    assert_array_equal(read_collection(source(frame), step_order="file").X, [frame.v])
+    with pytest.raises(ValueError, match="fall back"):
+        pk.PathKernel().fit(frame.set_index(["id", "time"]))
+
+
+@pytest.mark.parametrize("order", ["0123546789", "0125634789", "5678901234"])
+def test_dated_rows_that_came_late_are_sorted(source, order):
+    frame = night(np.arange(10) * 13)
+    assert_array_equal(read_collection(source(frame.iloc[list(map(int, order))])).X, [frame.v])
+
+
+def test_a_countdown_is_asked_about(source):
+    frame = long_frame(id=IDS, label=Y)
+    assert advice(source(frame.assign(remaining=90 - frame.time)))["ignore"] == "remaining"
+
+
+def test_a_column_of_channel_names_is_not_to_be_ignored(source):
+    tidy = long_frame(id=IDS, label=Y).melt(["id", "label", "time"])
+    with pytest.raises(ValueError, match=r"'variable'.*a column of its own"):
+        read_collection(source(tidy))
+
+
+@pytest.mark.parametrize("frame", [wide_frame(label=Y), long_frame(id=IDS, label=Y)], ids=len)
+def test_files_that_were_joined_with_their_headers(save, frame):
+    joined = frame[:7].to_csv(index=False) + frame[7:].to_csv(index=False)
+    found = read_collection(save(joined))
+    assert_array_equal(found.X, X if "id" in frame else X[:, :, 0])
+    assert found.y.tolist() == Y
+
+
 def test_a_date_and_a_clock_together_are_the_time(save):
     rows = ["a,2024-01-02,00:00,3", "a,2024-01-01,23:00,2", "a,2024-01-01,00:00,1"]
     path = save("\n".join(["id,date,time,v", *rows]))

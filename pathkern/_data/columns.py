@@ -199,10 +199,10 @@ def constant_columns(values: Array, starts: Array) -> list[int]:
 
 
 def counting_columns(values: Array, starts: Array, has_times: bool) -> list[int]:
-    """The channels that rise on every step of every sequence.
+    """The channels that count evenly, up or down, or that rise on every step of every sequence.
 
-    If the times are known, a running total is as likely, so they must rise evenly or be as large
-    as seconds since 1970.
+    If the times are known, an uneven rise is as likely a running total, unless its values are as
+    large as seconds since 1970.
     """
     inside = _within_sequences(starts)
     if np.count_nonzero(inside) < 2 * ENOUGH_ROWS:
@@ -210,8 +210,8 @@ def counting_columns(values: Array, starts: Array, has_times: bool) -> list[int]
 
     def counts(channel: Array) -> bool:
         rises = np.diff(channel)[inside[: len(channel) - 1]]
-        is_even = np.allclose(rises, rises[:1], rtol=0.02, atol=0)
-        return bool((rises > 0).all() and (not has_times or is_even or channel.min() > 1e9))
+        is_even = rises.all() and np.allclose(rises, rises[:1], rtol=0.02, atol=0)
+        return bool(is_even or ((rises > 0).all() and (not has_times or channel.min() > 1e9)))
 
     # A look at the first rows spares most channels the whole test.
     return [i for i, channel in enumerate(values.T) if counts(channel[:100]) and counts(channel)]
@@ -244,3 +244,20 @@ def may_have_wrapped(times: Array, starts: Array, cyclic: bool = False) -> bool:
     rises = np.diff(times)[inside & (times[1:] > times[:-1])]
     has_hole = len(rises) > 0 and (drops > 1.5 * rows_a_fall * np.median(rises)).any()
     return bool(cyclic or has_hole or rows_a_fall >= ENOUGH_ROWS - 1)
+
+
+def may_be_set_back(times: Array, starts: Array) -> bool:
+    """Whether times, in the order of their rows, cover a stretch twice, as when summer time ends.
+
+    Sorting such times would interleave two runs of rows. It does not do that to blocks that are
+    out of order, or to a row that came late; and shuffled rows have no long runs.
+    """
+    inside = _within_sequences(starts)
+    falls = inside & (times[1:] < times[:-1])
+    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    rows = np.diff(starts)[np.unique(owners[1:][falls])].sum()
+    if not 0 < (ENOUGH_ROWS - 1) * falls.sum() <= rows:
+        return False
+    runs = np.concatenate([[0], falls.cumsum()])[np.lexsort((times, owners))]
+    # In time order, one late row makes three changes of run, and two shared steps make five.
+    return bool(np.count_nonzero(np.diff(runs)[inside]) >= 5 * falls.sum())

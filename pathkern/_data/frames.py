@@ -116,7 +116,8 @@ def indexed_sequences(frame: Any, place: Message) -> Sequences:
     as_given = times[np.argsort(owners, kind="stable")]
     is_cyclic = columns.is_cyclic(str(frame.index.names[-1]))
     is_dated = frame.index.levels[-1].dtype.kind not in "iuf"
-    if not is_dated and columns.may_have_wrapped(as_given, data.starts, is_cyclic):
+    has_wrapped = not is_dated and columns.may_have_wrapped(as_given, data.starts, is_cyclic)
+    if has_wrapped or columns.may_be_set_back(as_given, data.starts):
         raise _unclear(place, ": its times fall back, as if they had wrapped", "sort its index")
     if len(constant := columns.constant_columns(data.values, data.starts)) < data.channels:
         for i in constant:

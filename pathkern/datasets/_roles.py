@@ -21,7 +21,7 @@ from pathkern.datasets._table import Table
 _FEW_ROWS = 3
 _NUMBER_LIST = re.compile(r"[\[(]?\s*([-+]?\.?\d[-+.\deE]*[,;\s]+)+[-+]?\.?\d[-+.\deE]*\s*[\])]?")
 _CONSTANT, _ODD = "is constant within each sequence", "is unlike the numbered steps beside it"
-_RISES = "rises as a counter or a clock does"
+_COUNTS = "runs as a counter or a clock does"
 
 
 def assign_roles(table: Table, options: Options, label_first: bool) -> Roles:
@@ -205,8 +205,16 @@ def _is_classes(table: Table, column: int, share: float = 0.5) -> bool:
 
 
 def _question_text(roles: Roles) -> None:
-    table = roles.table
+    table, step = roles.table, roles["id_column"] + roles["time_column"]
+    is_sorted = roles["time_column"] and roles.options.step_order != "file"
     for column in roles.texts:
+        if is_sorted and not table.is_key(*step) and table.is_key(*step, column):
+            raise ParameterError(
+                f"only {table.describe(column)} tells apart rows of the same time. If it names "
+                "channels, give each a column of its own, as pandas' pivot does; if it names "
+                "sequences, add it to ",
+                Option("id_column"),
+            )
         cells = table.texts(column)
         word = next(filter(is_text, cells.distinct), cells.distinct[0])
         place = table.place_in(column)(cells.first_row(word))
@@ -236,7 +244,7 @@ def _question_values(roles: Roles) -> bool:
         if may_be_label and (roles.options.regression or table.shows(column, hints.are_whole)):
             roles.doubt(column, f"{reason}, so it may be labels", "label")
         else:
-            is_time = reason == _RISES and not roles["time_column"]
+            is_time = reason == _COUNTS and not roles["time_column"]
             roles.doubt(column, reason, "time_column" if is_time else "ignore")
     return bool(found)
 
@@ -253,6 +261,6 @@ def _unlike_channels(roles: Roles) -> dict[int, str]:
     starts = np.concatenate([[0], np.cumsum(np.bincount(owners))])
     found = dict.fromkeys(hints.constant_columns(steps, starts), _CONSTANT)
     found |= dict.fromkeys(
-        hints.counting_columns(steps, starts, bool(roles["time_column"])), _RISES
+        hints.counting_columns(steps, starts, bool(roles["time_column"])), _COUNTS
     )
     return {columns[i]: reason for i, reason in sorted(found.items())}

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pathkern._data.columns import is_cyclic, may_have_wrapped
+from pathkern._data.columns import is_cyclic, may_be_set_back, may_have_wrapped
 from pathkern._data.errors import Message, ParameterError
 from pathkern._data.types import Array, Indices
 from pathkern.datasets._collection import Place
@@ -73,6 +73,8 @@ def _dates(cells: Any) -> tuple[Array, Array]:
 
 def doubt_about(cells: Any, times: Array, starts: Indices, name: str) -> str | None:
     """Why sorting by these times, which are in the order of each sequence's rows, may be wrong."""
+    if may_be_set_back(times, starts):
+        return "cover a stretch twice, as a clock does that is set back"
     first = str(cells[0].as_py())
     if re.match(_CLOCK, first):
         half_a_day = 12 * 60 ** first.count(":")

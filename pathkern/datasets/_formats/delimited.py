@@ -49,9 +49,11 @@ def read_delimited(first: str, rest: Iterable[str], options: Options) -> TextTab
     if not len(grid):
         raise ValueError("every cell is empty")
     grid = grid[_count_titles(grid, options.header) :].without_margins()
-    names = grid.row(0)
-    if _has_header(grid, options):
-        grid, names[0] = grid[1:], names[0].lstrip("#% ")
+    names, body = grid.row(0), grid[1:]
+    if len(names) > 1 and not any(map(is_numeral, names)):
+        body = body.without_copies_of(names)  # files that were joined have a header each
+    if _has_header(grid, body, options):
+        grid, names[0] = body, names[0].lstrip("#% ")
         # Columns that are only numbered say no more than columns without a header.
         names = [] if _counts_from_zero(names) else names
     else:
@@ -185,12 +187,12 @@ def _count_titles(grid: Grid, header: bool | None) -> int:
     return len(grid) - 1
 
 
-def _has_header(grid: Grid, options: Options) -> bool:
+def _has_header(grid: Grid, body: Grid, options: Options) -> bool:
     first, like = grid.row(0), options.like or Reading()
     if options.header is not None:
         return options.header
     is_known = 2 * len(set(first).intersection(like.columns) - {""}) > len(first)
-    header = is_known or _is_header(first, grid[1:])
+    header = is_known or _is_header(first, body)
     if header is None and like.options.get("header") is not False:
         raise ParameterError(
             f"{grid.place(0)} ({', '.join(first)[:40]!r}) may be a header or data; pass ",

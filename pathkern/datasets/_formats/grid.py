@@ -79,6 +79,14 @@ class Grid:
         count = min(_SAMPLE_ROWS, 3 + _SAMPLE_CELLS // self.widths.max(initial=1))
         return [self.row(i) for i in range(0, len(self), max(1, len(self) // count))]
 
+    def without_copies_of(self, cells: list[str]) -> "Grid":
+        copies = np.arange(len(self))
+        for column, cell in enumerate(cells):
+            copies = copies[np.asarray(pc.equal(self[copies].column(column), cell))]
+            if not len(copies):
+                return self
+        return self[np.delete(np.arange(len(self)), copies)]
+
     def without_margins(self) -> "Grid":
         """Without the empty columns that a spreadsheet or a final separator leaves at the sides."""
 
