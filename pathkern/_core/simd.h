@@ -81,7 +81,7 @@ VEC_INLINE Vec inverse_root(Vec x) {
 VEC_INLINE Vec inverse_root(Vec x) { return splat(1) / root(x); }
 #endif
 VEC_INLINE Vec absolute(Vec x) { return maximum(x, splat(0) - x); }
-// The nearest whole number: `nearest` for |x| < ROUNDER / 3, and `rounded` for any x >= 0.
+// The nearest whole number: `nearest` for |x| < ROUNDER / 3, and `rounded` for any x.
 VEC_INLINE Vec nearest(Vec x) { return (x + ROUNDER) - ROUNDER; }
 VEC_INLINE Vec rounded(Vec x) {
 #if defined(__AVX512F__)
@@ -90,7 +90,10 @@ VEC_INLINE Vec rounded(Vec x) {
     auto round = [](auto v) { if constexpr (is_double<decltype(v)>) return _mm256_round_pd(v, 8); else return _mm256_round_ps(v, 8); };
 #else
     constexpr real whole = Word(1) << MANTISSA;  // every float from here up is a whole number
-    auto round = [](Native v) { return v < whole ? (v + whole) - whole : v; };
+    auto round = [](Native v) {
+        Native offset = Native((Bits(v) & Bits(splat(-0.0).a)) | Bits(splat(whole).a));  // v's sign
+        return native_max(v, -v) < whole ? (v + offset) - offset : v;
+    };
 #endif
     return {round(x.a), round(x.b)};
 }
