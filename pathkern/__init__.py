@@ -7,7 +7,7 @@ import lazy_loader
 
 from pathkern._old_names import explain_missing_modules as _explain_missing_modules
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 # These need an extra, which `from pathkern import *` must not.

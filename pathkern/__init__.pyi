@@ -7,6 +7,7 @@ from . import kernels as kernels
 from . import metrics as metrics
 from . import plot as plot
 from . import preprocessing as preprocessing
+from . import saving as saving
 from . import search as search
 from . import torch as torch
 from . import two_sample as two_sample
@@ -57,10 +58,9 @@ from .kernels import get_kernel as get_kernel
 from .kernels import list_kernels as list_kernels
 from .kernels import register_kernel as register_kernel
 from .kernels import vector_chebyshev_polynomials as vector_chebyshev_polynomials
+from .saving import load_model as load_model
+from .saving import save_model as save_model
 from .search import find_pattern as find_pattern
 from .two_sample import two_sample_test as two_sample_test
 
 __version__: str
-from . import saving as saving
-from .saving import load_model as load_model
-from .saving import save_model as save_model
