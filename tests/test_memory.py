@@ -53,7 +53,7 @@ require_memory(5e8, "The second", "")
 
 
 def test_only_a_local_joblib_back_end_sets_the_threads():
-    class Cluster(joblib.ParallelBackendBase):
+    class Cluster(joblib.parallel.ParallelBackendBase):
         default_n_jobs = -1
 
         def effective_n_jobs(self, n_jobs):

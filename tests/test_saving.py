@@ -153,7 +153,7 @@ def test_labels_keep_their_type(reloaded, labels):
 
 
 TOKENS = [
-    *("word", "", b"\x00\xff", 7, 2**80, 1.5, float("inf"), 2j, None, True, frozenset({1, "a"})),
+    *("word", "", b"\x00\xff", 7, 2**80, 1.5, float("inf"), 2j, None, True, frozenset({1, 2.5})),
     *(("nested", (1, None)), np.int8(3), np.float32(0.1), np.str_(""), np.datetime64("2020-02")),
     *(Decimal("0.10"), Fraction(1, 3), UUID(int=5), Path("a/b"), range(3), dt.date(2020, 2, 3)),
     *(dt.time(1, 2), dt.datetime(2020, 1, 2, 3, tzinfo=dt.UTC), dt.timedelta(1, 2, 3)),
