@@ -157,6 +157,7 @@ VEC_INLINE bool any_at_most(Vec x, Vec y) {
 #endif
 }
 
+VEC_INLINE real first_lane(Vec x) { return x.a[0]; }
 VEC_INLINE real sum_of_lanes(Vec x) {
     Native both = x.a + x.b;
     real sum = 0;
@@ -193,5 +194,14 @@ static inline int widest_register() {
     return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? 64 : 32;
 #else
     return 16;
+#endif
+}
+
+// Whether a vector division takes as long as about 10 multiplications, and not 16 or more as on Intel's.
+static inline bool has_quick_divider() {
+#if defined(__x86_64__)
+    return !SHARES_DIVISIONS && !__builtin_cpu_is("intel");
+#else
+    return true;
 #endif
 }

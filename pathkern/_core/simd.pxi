@@ -36,11 +36,13 @@ cdef extern from "simd.h" nogil:
     Vec exponent_of(Vec)
     Vec where_at_most(Vec x, Vec y, Vec yes, Vec no)
     bint any_at_most(Vec, Vec)
+    real first_lane(Vec)
     real sum_of_lanes(Vec)
     Vec shift_in(real, Vec)
     uint64_t flush_denormals()
     void set_float_mode(uint64_t)
     int widest_register()
+    bint has_quick_divider()
 
 ctypedef Py_ssize_t index
 
@@ -63,7 +65,7 @@ cdef inline real* lanes_of(const void* vectors) noexcept nogil:
 cdef inline Fraction small_decay(Vec u) noexcept nogil:
     """2 ** -u for |u| <= 1/2, as the [5/5] Padé approximant: right to 1e-15.
 
-    It stays a fraction so that Cuturi's g / (2 - g) costs no second division.
+    It stays a fraction so that Cuturi's g / (2 - g) needs only one division.
     """
     cdef double k = 1 / M_LN2, k2 = k * k
     cdef Vec square = once(u * u)

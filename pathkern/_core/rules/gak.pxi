@@ -34,7 +34,7 @@ cdef cppclass Gak(CellRule):
     Gak __fastcall step(
         const Constants* constants, const Vec* kappa, Gak up, Gak left, Gak diagonal
     ) noexcept nogil:
-        if constants.route == FOLDED_ROUTE:
+        if constants.route & WEIGHTED:
             return filled(&up, kappa[0] * (constants.down * diagonal.total + left.total + up.total))
         cdef Vec from_above = up.total + once(constants.across * diagonal.total)
         return filled(
@@ -72,25 +72,33 @@ cdef cppclass Gak(CellRule):
         if part.masked or sweep.constants.taper > 0 or not has_plain_squares(&sweep.ground):
             return 0
         part.count = min(part.count, <index> STRETCH_COLUMNS)
-        cdef Vec tilt = absolute(sweep.constants.down - sweep.constants.across)
-        cdef bint even = not any_at_most(splat(TINY), tilt)
-        cdef real factor = lanes_of(&sweep.constants.down)[0] if even else 1
-        cdef Vec largest = largest_square(sweep.xs.const_data(), part)
-        cdef int route = choose_route(sweep, largest, factor, &sweep.polynomial)
-        sweep.constants.polynomial = &sweep.polynomial
-        if route == POLYNOMIAL_ROUTE and even:
-            return recur(STEPS, FOLDED_ROUTE, sweep, front, above, part.ys, part)
+        cdef Vec imbalance = absolute(sweep.constants.down - sweep.constants.across)
+        cdef bint equal_weights = not any_at_most(splat(TINY), imbalance)
+        cdef real factor = lanes_of(&sweep.constants.down)[0] if equal_weights else 1
+        cdef Vec largest = largest_square(sweep, part)
+        cdef int route = choose_route(sweep, largest, factor, &sweep.approximation)
+        sweep.constants.approximation = &sweep.approximation
+        # A constant route in each call gives each a loop of its own.
+        if route == POLYNOMIAL_ROUTE and equal_weights:
+            return recur(STEPS, POLYNOMIAL_ROUTE | WEIGHTED, sweep, front, above, part.ys, part)
+        if route == QUARTIC_ROUTE and equal_weights:
+            return recur(STEPS, QUARTIC_ROUTE | WEIGHTED, sweep, front, above, part.ys, part)
+        if route == QUINTIC_ROUTE and equal_weights:
+            return recur(STEPS, QUINTIC_ROUTE | WEIGHTED, sweep, front, above, part.ys, part)
         if route == POLYNOMIAL_ROUTE:
             return recur(STEPS, POLYNOMIAL_ROUTE, sweep, front, above, part.ys, part)
-        if route == PADE_ROUTE:
-            return recur(STEPS, PADE_ROUTE, sweep, front, above, part.ys, part)
+        if route == QUARTIC_ROUTE:
+            return recur(STEPS, QUARTIC_ROUTE, sweep, front, above, part.ys, part)
+        if route == QUINTIC_ROUTE:
+            return recur(STEPS, QUINTIC_ROUTE, sweep, front, above, part.ys, part)
         if route == CUTURI_ROUTE:
             return recur(STEPS, CUTURI_ROUTE, sweep, front, above, part.ys, part)
         return recur(STEPS, PLAIN_ROUTE, sweep, front, above, part.ys, part)
 
     @staticmethod
     void __fastcall from_squares(const Constants* constants, Vec* values) noexcept nogil:
-        to_kernels(constants.route, constants.rate, constants.polynomial, values, NULL)
+        cdef int route = constants.route % WEIGHTED
+        to_kernels(route, constants.rate, constants.approximation, values, NULL)
 
 
 cdef cppclass WideGak(CellRule):
@@ -127,7 +135,7 @@ cdef cppclass WideGak(CellRule):
 
     @staticmethod
     void __fastcall renormalise(WideGak* cell) noexcept nogil:
-        """A step changes a mantissa by a factor of 9 at most, so this can wait.
+        """A step changes a mantissa by a factor of 9 at most, so not every cell needs this.
 
         After (BIAS + 1) / 8 columns, which is at least CHUNK, about half of the range is used.
         """
@@ -155,11 +163,16 @@ cdef cppclass WideGak(CellRule):
         if sweep.ground.formula != SQUARED_DISTANCE:
             return 0
         part.count = min(part.count, <index> (BIAS + 1) // 8)
+        if is_one_channel(&sweep.ground) and not any_at_most(
+            splat(INFINITY), largest_square(sweep, part) * sweep.constants.rate
+        ):
+            return recur(STEPS, FINITE_ROUTE, sweep, front, above, part.ys, part)
         return recur_on_squares(sweep, front, above, part)
 
     @staticmethod
     void __fastcall from_squares(const Constants* constants, Vec* values) noexcept nogil:
-        to_wide_kernels(PLAIN_ROUTE, constants.rate, values, NULL)
+        cdef int route = FINITE_ROUTE if constants.route == FINITE_ROUTE else PLAIN_ROUTE
+        to_wide_kernels(route, constants.rate, values, NULL)
 
 
 cdef inline WideGak wide(Vec mantissa, Vec depth) noexcept nogil:

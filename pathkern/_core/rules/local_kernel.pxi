@@ -5,19 +5,37 @@
 cdef enum:
     # The routes. A sweep through the buffer has route 0.
     POLYNOMIAL_ROUTE = 1  # for small u, of the least degree that will do; it needs no division
-    FOLDED_ROUTE          # the same times the weight of a move, when both weights are equal
-    PADE_ROUTE            # Cuturi's, from a Padé approximant of g
-    CUTURI_ROUTE          # for any u: that approximant takes what is left after u's whole part
+    QUARTIC_ROUTE         # Cuturi's, as a ratio of two polynomials of degree 4
+    QUINTIC_ROUTE         # and of degree 5, for larger u
+    CUTURI_ROUTE          # for any u: a power of two, times a Padé approximant of the rest of g
     PLAIN_ROUTE           # the same, for the plain form
+    FINITE_ROUTE          # the wide rule's plain form, where no u is inf
+    # Added to one of the first three when both moves have one weight, and kappa includes it.
+    WEIGHTED = 8
 
 cdef enum:
-    TIERS = 9
+    TIERS = 9                 # polynomials to choose from, one of each degree
     SERIES_TERMS = 32         # of a Taylor series: enough within a quarter of its radius
-    STRETCH_COLUMNS = 160     # share a route: fewer may need a lower degree, but choosing is slow
+    STRETCH_COLUMNS = 160     # on one route; fewer allow lower degrees, but choosing takes time
     MOST_TABULATED = 1 << 14  # a larger table of costs takes longer to convert than to use
 
 cdef Polynomial TIERED_KERNELS[2][TIERS]  # kappa in u, plain and Cuturi's, by rising degree
 cdef real TIER_LIMITS[2][TIERS]           # the largest u for each
+
+# Cuturi's kappa is 1 - T / (1 + 3 T / 4), where T = 4 tanh(u ln(2) / 2). These give T as O / E, by
+# interpolating T / u at the Chebyshev nodes of [-limit, limit]. Like the polynomials, they are
+# exact at 0 and have a relative error below 4e-14 u.
+cdef real QUARTIC_LIMIT = 0.45, QUINTIC_LIMIT = 1.15
+cdef double EVEN_PARTS[2][3]  # the quartic's and then the quintic's, the lowest power first
+cdef double ODD_PARTS[2][3]
+EVEN_PARTS[0][:] = [1, 0.05147445720391579, 0.00013729579471812416]
+ODD_PARTS[0][:] = [1.3862943611198524, 0.015854641104705358, 0]
+EVEN_PARTS[1][:] = [1, 0.05337600678155918, 0.00022863522613610367]
+ODD_PARTS[1][:] = [1.386294361119863, 0.018490748556599355, 2.107966714289669e-05]
+
+# The last tier of Cuturi's kappa that is quicker than a ratio. A quick divider works beside the
+# multipliers, and the quartic ratio then takes as long as a polynomial of 7 terms.
+cdef index LAST_CUTURI_TIER = TIERS - 1
 
 
 cdef double economise(const double* series, double limit, index terms, Polynomial* out) noexcept:
@@ -45,6 +63,7 @@ cdef double economise(const double* series, double limit, index terms, Polynomia
 
 
 cdef void fit_tiers() noexcept:
+    global LAST_CUTURI_TIER
     cdef double series[2][SERIES_TERMS]
     cdef double limit, tolerance
     cdef index k, n, cuturi, tier, least_terms = MOST_TERMS + 1 - TIERS if sizeof(real) == 8 else 3
@@ -64,6 +83,8 @@ cdef void fit_tiers() noexcept:
             ):
                 limit *= 0.9
             TIER_LIMITS[cuturi][tier] = limit
+    while has_quick_divider() and TIERED_KERNELS[1][LAST_CUTURI_TIER].terms > 7:
+        LAST_CUTURI_TIER -= 1
 
 
 fit_tiers()
@@ -86,31 +107,75 @@ cdef inline int general_route(const Constants* constants) noexcept nogil:
 
 
 cdef inline int choose_route(
-    const Sweep* sweep, Vec largest_cost, real factor, Polynomial* polynomial
+    const Sweep* sweep, Vec largest_cost, real factor, Approximation* approximation
 ) noexcept nogil:
-    """For POLYNOMIAL_ROUTE, this makes `polynomial` kappa times the factor."""
+    """If the route has an `approximation`, this makes it kappa times the factor."""
     cdef Vec u = largest_cost * sweep.constants.rate
     cdef index k, tier = 0, cuturi = sweep.constants.cuturi
-    if not sweep.has_rate_powers or any_at_most(splat(TIER_LIMITS[cuturi][TIERS - 1]), u):
-        # At 0.65, the Padé approximant's error reaches the polynomials' tolerance.
-        if cuturi and not any_at_most(splat(0.65), u):
-            return PADE_ROUTE
+    cdef index last = LAST_CUTURI_TIER if cuturi else TIERS - 1
+    if not sweep.has_rate_powers:
         return general_route(&sweep.constants)
-    for k in range(TIERS - 1):  # with no branch to mispredict
+    if any_at_most(splat(TIER_LIMITS[cuturi][last]), u):
+        if not cuturi or any_at_most(splat(QUINTIC_LIMIT), u):
+            return general_route(&sweep.constants)
+        if any_at_most(splat(QUARTIC_LIMIT), u):
+            return scale_rational(QUINTIC_ROUTE, sweep, factor, &approximation.rational)
+        return scale_rational(QUARTIC_ROUTE, sweep, factor, &approximation.rational)
+    for k in range(last):  # with no branch to mispredict
         tier += any_at_most(splat(TIER_LIMITS[cuturi][k]), u)
     cdef Polynomial* tiered = &TIERED_KERNELS[cuturi][tier]
+    cdef Polynomial* polynomial = &approximation.polynomial
     polynomial.terms = tiered.terms
     for k in range(MOST_TERMS):
         polynomial.coefficients[k] = tiered.coefficients[k] * sweep.rate_powers[k] * factor
     return POLYNOMIAL_ROUTE
 
 
-cdef inline Vec largest_square(const Vec* xs, Stretch part) noexcept nogil:
-    """Of the differences between the rows and these columns of one channel."""
+cdef inline int scale_rational(
+    int route, const Sweep* sweep, double factor, Rational* rational
+) noexcept nogil:
+    """Write the ratio in the cost, with a highest coefficient of 1. Each saves a product.
+
+    Where four denominators are multiplied, the rate's powers could overflow, so it stays in u.
+    """
+    cdef const double* even = &EVEN_PARTS[route - QUARTIC_ROUTE][0]
+    cdef const double* odd = &ODD_PARTS[route - QUARTIC_ROUTE][0]
+    cdef double rate = 1 if SHARES_DIVISIONS else sweep.constants.rate, square = rate * rate
+    cdef double highest = even[2] if route == QUARTIC_ROUTE else odd[2] * rate * factor
+    cdef double scale = 1 / (highest * square * square)
+    cdef index k
+    rational.at_zero, rational.weight = factor, 0.75 / factor
+    for k in range(3):
+        rational.even[k], rational.odd[k] = even[k] * scale, odd[k] * rate * factor * scale
+        scale *= square
+    return route
+
+
+cdef void tabulate_column_ranges(Sweep* sweep) noexcept nogil:
+    cdef index j
+    cdef Vec* ends
+    sweep.column_ranges.resize(2 * ((sweep.columns.size() + CHUNK - 1) // CHUNK))
+    for j in range(<index> sweep.columns.size()):
+        ends = &sweep.column_ranges[j // CHUNK * 2]
+        if j % CHUNK == 0:
+            ends[0] = ends[1] = sweep.columns[j]
+        ends[0], ends[1] = minimum(ends[0], sweep.columns[j]), maximum(ends[1], sweep.columns[j])
+
+
+cdef inline Vec largest_square(Sweep* sweep, Stretch part) noexcept nogil:
+    """A bound on the squared differences between the rows and these columns of one channel."""
+    cdef const Vec* xs = sweep.xs.const_data()
     cdef Vec low = part.ys[0], high = part.ys[0]
     cdef index j
-    for j in range(1, part.count):
-        low, high = minimum(low, part.ys[j]), maximum(high, part.ys[j])
+    if sweep.loaded[0].y == NULL:  # staggered, so the columns are new at each call
+        for j in range(1, part.count):
+            low, high = minimum(low, part.ys[j]), maximum(high, part.ys[j])
+    else:
+        if sweep.column_ranges.empty():
+            tabulate_column_ranges(sweep)
+        for j in range(part.first // CHUNK, (part.first + part.count + CHUNK - 1) // CHUNK):
+            low = minimum(low, sweep.column_ranges[2 * j])
+            high = maximum(high, sweep.column_ranges[2 * j + 1])
     cdef Vec gap = maximum(
         maximum(maximum(xs[0], xs[1]), maximum(xs[2], xs[3])) - low,
         high - minimum(minimum(xs[0], xs[1]), minimum(xs[2], xs[3])),
@@ -127,7 +192,7 @@ cdef inline Vec largest_cost(const Vec* costs, index columns) noexcept nogil:
 
 
 cdef inline void evaluate_column(const Polynomial* polynomial, Vec* u) noexcept nogil:
-    """Horner's rule, in place, on ROWS vectors in step: no multiplication waits for the last."""
+    """Horner's rule, in place, on ROWS vectors at once, so that their products overlap."""
     cdef const real* c = &polynomial.coefficients[polynomial.terms - 2]
     cdef Vec u0 = u[0], u1 = u[1], u2 = u[2], u3 = u[3]
     cdef Vec p0 = u0 * c[1] + c[0], p1 = u1 * c[1] + c[0]
@@ -139,7 +204,7 @@ cdef inline void evaluate_column(const Polynomial* polynomial, Vec* u) noexcept 
 
 
 cdef inline Fraction divided(Fraction value) noexcept nogil:
-    """Now, unless `divide_column` will do it."""
+    """The quotient, as `top`. If divisions are shared, that is left to `divide_column`."""
     if not SHARES_DIVISIONS:
         value.top = value.top / value.bottom
     return value
@@ -157,9 +222,25 @@ cdef inline void divide_column(const Fraction* f, Vec* out) noexcept nogil:
     out[2], out[3] = f[2].top * f[3].bottom * over23, f[3].top * f[2].bottom * over23
 
 
+cdef inline Fraction rational_part(int route, const Rational* r, real rate, Vec u) noexcept nogil:
+    """O / (E + weight O), at this cost."""
+    if SHARES_DIVISIONS:
+        u = u * rate
+    cdef Vec square = once(u * u), even
+    cdef Fraction part
+    if route == QUARTIC_ROUTE:
+        even = (square + r.even[1]) * square + r.even[0]
+        part.top = (square * r.odd[1] + r.odd[0]) * u
+    else:
+        even = (square * r.even[2] + r.even[1]) * square + r.even[0]
+        part.top = ((square + r.odd[1]) * square + r.odd[0]) * u
+    part.bottom = part.top * r.weight + even
+    return part
+
+
 cdef inline Fraction local_kernel(int route, Vec u, const Vec* windows, index r) noexcept nogil:
     """kappa, which is 0 where it would be denormal. Unless NULL, windows[r] multiplies g."""
-    cdef Fraction g = small_decay(u) if route == PADE_ROUTE else decay_fraction(u)
+    cdef Fraction g = decay_fraction(u)
     if windows != NULL:
         g.top = g.top * windows[r]
     if route != PLAIN_ROUTE:
@@ -168,18 +249,28 @@ cdef inline Fraction local_kernel(int route, Vec u, const Vec* windows, index r)
 
 
 cdef inline void to_kernels(
-    int route, real rate, const Polynomial* polynomial, Vec* costs, const Vec* windows
+    int route, real rate, const Approximation* approximation, Vec* costs, const Vec* windows
 ) noexcept nogil:
     """Replace a column's ROWS costs by kappa."""
-    cdef Fraction kappas[ROWS]
-    if route in (POLYNOMIAL_ROUTE, FOLDED_ROUTE):
-        evaluate_column(polynomial, costs)
-        return
-    kappas[0] = divided(local_kernel(route, costs[0] * rate, windows, 0))
-    kappas[1] = divided(local_kernel(route, costs[1] * rate, windows, 1))
-    kappas[2] = divided(local_kernel(route, costs[2] * rate, windows, 2))
-    kappas[3] = divided(local_kernel(route, costs[3] * rate, windows, 3))
-    divide_column(kappas, costs)
+    cdef Fraction parts[ROWS]
+    cdef Vec at_zero
+    if route == POLYNOMIAL_ROUTE:
+        evaluate_column(&approximation.polynomial, costs)
+    elif route in (QUARTIC_ROUTE, QUINTIC_ROUTE):
+        parts[0] = divided(rational_part(route, &approximation.rational, rate, costs[0]))
+        parts[1] = divided(rational_part(route, &approximation.rational, rate, costs[1]))
+        parts[2] = divided(rational_part(route, &approximation.rational, rate, costs[2]))
+        parts[3] = divided(rational_part(route, &approximation.rational, rate, costs[3]))
+        divide_column(parts, costs)
+        at_zero = splat(approximation.rational.at_zero)
+        costs[0], costs[1] = at_zero - costs[0], at_zero - costs[1]
+        costs[2], costs[3] = at_zero - costs[2], at_zero - costs[3]
+    else:
+        parts[0] = divided(local_kernel(route, costs[0] * rate, windows, 0))
+        parts[1] = divided(local_kernel(route, costs[1] * rate, windows, 1))
+        parts[2] = divided(local_kernel(route, costs[2] * rate, windows, 2))
+        parts[3] = divided(local_kernel(route, costs[3] * rate, windows, 3))
+        divide_column(parts, costs)
 
 
 cdef inline Fraction wide_kernel(
@@ -188,10 +279,13 @@ cdef inline Fraction wide_kernel(
     """For kappa = mantissa * 2 ** -depth: replace costs[r] by the depth; return the mantissa."""
     cdef Vec u = once(costs[r] * rate)
     cdef Vec depth = rounded(u)
-    cdef Fraction g = small_decay(minimum(u - depth, splat(0.5)))  # 0.5 in place of inf - inf
+    cdef Vec rest = u - depth
+    if route != FINITE_ROUTE:
+        rest = minimum(rest, splat(0.5))  # in place of inf - inf
+    cdef Fraction g = small_decay(rest)
     if windows != NULL:  # a window can be too small to leave in a mantissa
         g.top, depth = g.top * mantissa_of(windows[r]), depth - exponent_of(windows[r])
-    if route != PLAIN_ROUTE:
+    if route == CUTURI_ROUTE:
         g.bottom = g.bottom + g.bottom - deepened(g.top, depth)
     costs[r] = depth
     return divided(g)
@@ -230,15 +324,15 @@ cdef inline void convert_costs(
 ) noexcept nogil:
     """Replace buffered costs by local kernels. Constant arguments give each case its own loop."""
     cdef int route = general_route(&sweep.constants)
-    cdef Polynomial polynomial
+    cdef Approximation approximation
     cdef index j
+    if sweep.constants.taper == 0 and not is_wide:
+        route = choose_route(sweep, largest_cost(costs, part.count), 1, &approximation)
     if sweep.constants.taper > 0:
         convert_columns(route, is_wide, True, sweep, part, costs)
-    elif not is_wide and POLYNOMIAL_ROUTE == choose_route(
-        sweep, largest_cost(costs, part.count), 1, &polynomial
-    ):
+    elif route in (POLYNOMIAL_ROUTE, QUARTIC_ROUTE, QUINTIC_ROUTE):
         for j in range(part.count):
-            evaluate_column(&polynomial, costs + j * ROWS)
+            to_kernels(route, sweep.constants.rate, &approximation, costs + j * ROWS, NULL)
     elif route == CUTURI_ROUTE:
         convert_columns(CUTURI_ROUTE, is_wide, False, sweep, part, costs)
     else:

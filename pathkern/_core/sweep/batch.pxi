@@ -22,11 +22,13 @@ cdef int load_batch(
             rule.set_weights(&sweep.constants, lane, pairs[lane])
         fresh[lane] = pairs[lane].y != sweep.loaded[lane].y or longer
         sweep.loaded[lane] = pairs[lane]
-        # Past a lane's end, any real step will do.
+        # Columns past a pair's end are swept but never read, so any finite step will do.
         for j in range(pairs[lane].n, n if longer else 0):
             put_step(sweep.columns.data() + j * width, 1, lane, pairs[lane].y, width)
         if fresh[lane]:
             most = max(most, pairs[lane].n * width)
+    if most:
+        sweep.column_ranges.clear()
     # Steps lie end to end in both layouts. All lanes fill one block while it is in the cache.
     for block in range((most + TRANSPOSED_AT_ONCE - 1) // TRANSPOSED_AT_ONCE):
         j = block * TRANSPOSED_AT_ONCE

@@ -17,13 +17,26 @@ cdef struct Polynomial:
     real coefficients[MOST_TERMS]  # the constant first
 
 
+cdef struct Rational:
+    # at_zero - O / (E + weight O), where E is an even polynomial and O an odd one.
+    real at_zero, weight
+    real even[3]  # the lowest power first
+    real odd[3]
+
+
+cdef struct Approximation:
+    # Of GAK's local kernel, on a range of small costs. A route reads one of the two.
+    Polynomial polynomial
+    Rational rational
+
+
 cdef struct Constants:
     # The numbers in a rule's recurrence. Each rule sets those that it uses.
     Vec down, across, diagonal  # the weights of the three moves, which may differ by lane
     real rate        # a Gaussian is 2 ** -(rate * cost)
     bint cuturi      # GAK: the local kernel is g / (2 - g), not g
     int route        # which of a rule's shortcuts is running, or 0; a literal within each loop
-    const Polynomial* polynomial  # GAK: the local kernel, on a route that has one
+    const Approximation* approximation  # GAK: the local kernel, on a route that has one
     real taper       # GAK: 1 / T for the triangular window of order T, or 0
     real damping     # path: the ground kernel is multiplied by 2 ** -(damping * (i + j))
     bint both_ways   # path: average the kernel with that of the reversed sequences
@@ -82,10 +95,12 @@ cdef cppclass Sweep:
     index weights_m, weights_n
     # GAK on symbols: the few local kernels, if they were computed ahead. Otherwise empty.
     vector[Vec] local_kernels
-    # GAK on numbers: the local kernel as a polynomial in small costs.
-    Polynomial polynomial
+    # GAK on numbers: the local kernel for the costs of the current stretch.
+    Approximation approximation
     bint has_rate_powers
     real rate_powers[MOST_TERMS]
+    # In a batch, the least and greatest step of each CHUNK of `columns`. Empty until it is needed.
+    vector[Vec] column_ranges
     Profile profile  # local alignment
 
     PyObject* callbacks  # a `pathkern._sweep.specs.Callbacks`, or None
