@@ -1,6 +1,7 @@
 """Other libraries' matrices, timed on as many sequences as they can manage in a moment."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import common
@@ -19,10 +20,32 @@ def _channels_first(X: Any) -> list[Any]:
     return [np.ascontiguousarray(s.T) for s in X]
 
 
-def _dtaidistance(X: Any) -> Any:
+def _dtaidistance(X: Any, **options: Any) -> Any:
     if X[0].shape[1] > 1:
-        return dtw_ndim.distance_matrix_fast(list(X), parallel=False)
-    return dtw.distance_matrix_fast([s[:, 0].copy() for s in X], parallel=False)
+        return dtw_ndim.distance_matrix_fast(list(X), parallel=False, **options)
+    return dtw.distance_matrix_fast([s[:, 0].copy() for s in X], parallel=False, **options)
+
+
+def dtaidistance_band(radius: int) -> Matrix:
+    return partial(_dtaidistance, window=radius + 1)
+
+
+def aeon_soft_dtw(X: Any) -> Any:
+    """It drops the sign, and leaves the diagonal at 0."""
+    return aeon.distances.soft_dtw_pairwise_distance(_channels_first(X))
+
+
+def lcss_peers(eps: float) -> dict[str, Matrix]:
+    def in_tslearn(X: Any) -> Any:  # which has no function for the matrix
+        values = np.eye(len(X))
+        for i, j in zip(*np.triu_indices(len(X), 1), strict=True):
+            values[i, j] = values[j, i] = tslearn.metrics.lcss(X[i], X[j], eps)
+        return values
+
+    def in_aeon(X: Any) -> Any:
+        return 1 - aeon.distances.lcss_pairwise_distance(_channels_first(X), epsilon=eps)
+
+    return {"tslearn": in_tslearn, "aeon": in_aeon}
 
 
 def dtw_peers(X: Any) -> dict[str, Matrix]:
@@ -45,14 +68,23 @@ def cells(X: Any, diagonal: bool) -> float:
 
 
 def seconds(
-    peer: Matrix, X: Any, ours: Any = None, diagonal: bool = True, budget: float = 2e7
+    peer: Matrix,
+    X: Any,
+    ours: Any = None,
+    diagonal: bool = True,
+    budget: float = 2e7,
+    patience: float = 0.3,
 ) -> float:
-    """The peer's time on the first few sequences, scaled up by the cells. It checks `ours`."""
+    """The peer's time on the first few sequences, scaled up by the cells. It checks `ours`.
+
+    Those sequences make about `budget` cells, and are timed for `patience` seconds.
+    """
     count = next(
         (n for n in range(2, len(X)) if cells(X[:n], diagonal) > budget or n == 60), len(X)
     )
     peer([s[:5].copy() for s in X[:2]])  # compiles
-    timer = common.timed if cells(X[:count], diagonal) < 4 * budget else common.once
+    is_small = cells(X[:count], diagonal) < 4 * budget
+    timer = partial(common.timed, seconds=patience) if is_small else common.once
     elapsed, theirs = timer(lambda: peer(list(X[:count])))
     if ours is not None:
         np.testing.assert_allclose(ours[:count, :count], theirs, rtol=1e-9, atol=1e-9)

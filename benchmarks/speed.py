@@ -26,7 +26,7 @@ from tslearn.neighbors import KNeighborsTimeSeriesClassifier as TslearnNeighbors
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern.kernels.path.features import path_basis
+from pathkern.kernels.path.features import _path_basis
 from pathkern.preprocessing import ZNormalizer
 
 LENGTHS = (24, 150, 1000)
@@ -34,7 +34,7 @@ LENGTHS = (24, 150, 1000)
 
 def fitted(kernel: pk.Kernel, X: Any) -> tuple[float, Any]:
     def gram() -> Any:
-        path_basis.cache_clear()
+        _path_basis.cache_clear()
         return kernel.fit_transform(X)
 
     return timed(gram)
