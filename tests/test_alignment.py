@@ -12,6 +12,7 @@ from pathkern import metrics
 from pathkern._sweep import function_tables
 from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.bands import band_of
+from pathkern.kernels.alignment.dtw import DTW
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -200,7 +201,7 @@ def test_float32_metrics_are_close(walks):
 def test_a_few_small_arrays_give_what_their_lists_do(walks, band, channels):
     X = walks(5, 8, 16, channels)
     lists, options = [s.tolist() for s in X], named(band)
-    assert shortcuts.dtw_matrix(X, None, band_of(*options.values())) is not None
+    assert shortcuts.distance_matrix(DTW, X, None, band_of(*options.values())) is not None
     expected = reference.matrix(lambda s, t: reference.dtw(s, t, **band), X)
     assert_allclose(metrics.cdist_dtw(X, **options), expected, rtol=1e-13)
     assert_allclose(metrics.cdist_dtw(X[:1], X[1:], **options), expected[:1, 1:], rtol=1e-13)
@@ -221,6 +222,12 @@ def test_a_few_small_arrays_give_what_their_lists_do(walks, band, channels):
         metrics.soft_dtw,
         lambda s, t: metrics.dtw_path(s, t)[1],
         lambda s, t: metrics.cdist_dtw([s, t]),
+        metrics.gak,
+        metrics.lcss,
+        metrics.frechet,
+        lambda s, t: metrics.lcss_path(s, t)[1],
+        lambda s, t: metrics.cdist_frechet([s, t]),
+        pk.GlobalAlignmentKernel(1).pair,
     ],
 )
 def test_small_arrays_are_still_checked(function):
@@ -257,6 +264,21 @@ def test_gak_at_usual_bandwidths(walks, sigma, m, n):
     kernel = pk.GlobalAlignmentKernel(sigma * scale, normalize=False)
     logs = kernel.log(np.multiply(A, scale), np.multiply(B, scale))
     assert_allclose(logs, expected, rtol=0, atol=5e-13)
+
+
+def test_each_batch_chooses_a_route_for_its_own_columns(walks):
+    """Later batches, and later columns, hold far larger costs than the first."""
+    A, B = walks(2, 20), walks(48, 170)
+    for t in B[32:]:
+        t[-5:] += 30
+    expected = reference.matrix(lambda s, t: reference.log_gak(s, t, 9), A, B)
+    assert_allclose(pk.GlobalAlignmentKernel(9, normalize=False).log(A, B), expected, 0, 1e-12)
+
+
+def test_soft_dtw_avoids_a_cell_whose_cost_overflows():
+    s, *others = (np.array([k, 1e200, 0, 1e200]) for k in range(33))
+    assert metrics.soft_dtw(s, others[0], gamma=1e-4) == pytest.approx(1)
+    assert_allclose(metrics.cdist_soft_dtw([s], others, gamma=1e-4)[0], np.arange(1, 33) ** 2)
 
 
 @pytest.mark.parametrize("radius", [1, 2, 3, 6, 50])

@@ -17,6 +17,7 @@ from pathkern.kernels.alignment import neighbours
 @pytest.mark.parametrize("k", [1, 4])
 def test_pruned_search_is_brute_force(walks, monkeypatch, band, shape, k):
     monkeypatch.setattr(neighbours, "_LEAST_CELLS", 0)  # so that narrow bands are pruned too
+    monkeypatch.setattr(neighbours, "_LEAST_WORK", 0)
     searches, pruned = [], neighbours._pruned
     monkeypatch.setattr(
         neighbours,

@@ -66,10 +66,47 @@ def test_one_long_pair(rng, band, m, n):
     assert metrics.frechet(s, t, **named(band)) == pytest.approx(expected, rel=1e-14)
 
 
+@pytest.mark.parametrize("band", BANDS, ids=str)
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize(("m", "n"), [(1, 1), (7, 9), (14, 11), (90, 85)])
+def test_arrays_that_go_cell_by_cell(rng, band, channels, m, n):
+    """Whole numbers make ties. Lists take the lanes, whose paths other tests check."""
+    s, t = (rng.integers(4, size=(length, channels)).astype(float) for length in (m, n))
+    options, lists = named(band), (s.tolist(), t.tolist())
+    share, distance = reference_rules.lcss(s, t, 1, **band), reference_rules.frechet(s, t, **band)
+    assert metrics.lcss(s, t, 1, **options) == share
+    assert metrics.frechet(s, t, **options) == distance
+    assert metrics.dtw(s, t, **options) == reference.dtw(s, t, **band)
+    assert metrics.lcss_path(s, t, 1, **options) == (
+        metrics.lcss_path(*lists, 1, **options)[0],
+        share,
+    )
+    path = metrics.frechet_path(*lists, **options)[0]
+    assert metrics.frechet_path(s, t, **options) == (path, distance)
+
+
+def test_a_narrow_band_over_more_rows_than_one_poll_covers(rng):
+    s, t = rng.integers(4, size=(2, 400_000)).astype(float)
+    path, distance = metrics.dtw_path(s, t, sakoe_chiba_radius=1)
+    i, j = np.transpose(path)
+    assert distance == np.sqrt(np.square(s[i] - t[j]).sum())
+    assert distance == metrics.dtw(s, t, sakoe_chiba_radius=1)
+    assert distance == metrics.cdist_dtw([s], [t], sakoe_chiba_radius=1).item()  # in the lanes
+
+
+def test_errors_name_the_other_argument():
+    with pytest.raises(ValueError, match="but dataset1 holds numbers in 1 channel"):
+        metrics.cdist_dtw(np.ones((2, 5)), np.ones((2, 5, 2)))
+    for function in (metrics.dtw, metrics.lcss, metrics.lcss_path, metrics.frechet_path):
+        with pytest.raises(ValueError, match="between the lengths 2 and 9"):
+            function(np.zeros(2), np.ones(9), itakura_max_slope=2)
+
+
 def test_lcss_counts_a_distance_of_exactly_eps(rng):
     for gap in rng.uniform(0, 9, 50):
-        assert metrics.lcss([0.0], [gap], gap) == 1
-        assert metrics.lcss([0.0], [gap], np.nextafter(gap, 0)) == 0
+        for form in (list, np.array):
+            assert metrics.lcss(form([0.0]), form([gap]), gap) == 1
+            assert metrics.lcss(form([0.0]), form([gap]), np.nextafter(gap, 0)) == 0
     assert metrics.lcss([[0, 0], [9, 9]], [[3, 4], [9, 15]], 5) == 0.5
 
 

@@ -4,7 +4,7 @@
 precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
 
     simd          the vector type, from the thin C++ header
-    grounds       what two steps are worth: a cost, or a ground kernel
+    grounds       the cost, or the ground kernel, between two steps
     chebyshev     the Chebyshev kernels among those
     matrix        a ground kernel on its own, between two tables
     pieces        piecewise polynomials, for the Gaussian's features
@@ -23,7 +23,7 @@ precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
     pairs         the entry points
     clean_arrays  one pair of NumPy arrays, with no Python in between
     pruning       lower bounds and cutoffs, for the neighbour search
-    small_pair    DTW a cell at a time, for a pair too small for the lanes
+    cell_by_cell  without lanes: a small pair, a narrow band, or a whole table
 
 `backward/` goes forward through a table and comes back:
 

@@ -67,7 +67,7 @@ cdef void vector_chebyshev(
 cdef void product_chebyshev(
     const Ground* ground, const Vec* xs, const Vec* ys, index count, Vec* out
 ) noexcept nogil:
-    """Eq. 15. For each of the `corner` features a step holds x, then T_0 .. T_order."""
+    """Eq. 15. `corner` counts the features. For each, a step holds x, then T_0 .. T_order."""
     cdef index j, r, f, features = <index> ground.corner, size = ground.order + 2
     cdef Vec sums[ROWS]
     cdef Vec gaps[CHUNK * ROWS]

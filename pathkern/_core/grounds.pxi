@@ -1,4 +1,4 @@
-# What two steps are worth: a cost or a ground kernel, for ROWS steps against many.
+# The local values: a cost or a ground kernel between two steps, for ROWS steps against many.
 #
 # A step is `width` numbers: `dims` coordinates, then whatever its formula has computed ahead.
 # Rows lie as xs[number * ROWS + row], columns as ys[column * width + number], and the results
@@ -97,7 +97,7 @@ cdef inline void sum_terms(
     cdef real scale
     for block in range(max(1, (dims + DIMS_AT_ONCE - 1) // DIMS_AT_ONCE)):
         for j in range(count):
-            sum0 = sum1 = sum2 = sum3 = splat(-0.0)  # the one value that adds away to nothing
+            sum0 = sum1 = sum2 = sum3 = splat(-0.0)  # unlike 0, the compiler may drop it from a sum
             if block:
                 sum0, sum1 = out[j * ROWS], out[j * ROWS + 1]
                 sum2, sum3 = out[j * ROWS + 2], out[j * ROWS + 3]

@@ -13,7 +13,7 @@ import numpy as np
 from pathkern._data import frames
 from pathkern._data.columns import numbered_as
 from pathkern._data.errors import Message, Parameter, ParameterError
-from pathkern._data.layout import Layout, matching_order
+from pathkern._data.layout import FITTED_DATA, Layout, matching_order
 from pathkern._data.named import NamedArray, Names
 from pathkern._data.sequences import FEW_CHANNELS, Sequences
 from pathkern._data.types import Array
@@ -22,11 +22,15 @@ _AEON_HINT = "If the layout is aeon's, (channels, length), use pathkern.preproce
 
 
 def as_sequences(
-    X: Any, name: str = "X", allow_gaps: bool = False, like: Layout | None = None
+    X: Any,
+    name: str = "X",
+    allow_gaps: bool = False,
+    like: Layout | None = None,
+    source: str = FITTED_DATA,
 ) -> Sequences:
     """A collection of sequences. Trailing steps that are NaN in every channel are dropped."""
     if isinstance(X, Sequences):
-        return X if like is None else like.conformed(X, name)
+        return X if like is None else like.conformed(X, name, source)
     packed, is_oriented = pack(X, name, like)
     is_table = getattr(X, "shape", ())[1:] == (1,) and packed.longest == 1
     if is_table and any(len(str(symbol)) > 1 for symbol in packed.alphabet or ()):
@@ -42,9 +46,9 @@ def as_sequences(
             "pathkern.datasets.read_collection(X, layout='channels_last').X",
         )
     if like is not None and packed.names.steps:  # padding trails only once the steps are in order
-        packed = like.conformed(packed, name)
+        packed = like.conformed(packed, name, source)
     packed = _checked(packed, Parameter(name), allow_gaps)
-    return packed if like is None else like.conformed(packed, name)
+    return packed if like is None else like.conformed(packed, name, source)
 
 
 def may_be_transposed(data: Sequences) -> bool:

@@ -11,6 +11,8 @@ from pathkern._data.immutable import immutable
 from pathkern._data.named import Names
 from pathkern._data.sequences import Sequences
 
+FITTED_DATA = "the fitted data"
+
 
 @immutable
 class Layout:
@@ -37,7 +39,7 @@ class Layout:
     def has_names(self, names: Sequence[str]) -> bool:
         return bool(names) and set(names) == set(self.step_names or self.channel_names)
 
-    def conformed(self, data: Sequences, name: str, source: str = "the fitted data") -> Sequences:
+    def conformed(self, data: Sequences, name: str, source: str = FITTED_DATA) -> Sequences:
         """`data` in this layout, or an error that says how it differs from `source`.
 
         Where both sides have names, columns are matched by name, and otherwise by position.

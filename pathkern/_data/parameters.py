@@ -9,6 +9,8 @@ import numpy as np
 
 from pathkern._data.types import Array
 
+_REALS = (int, float, Real)  # the abstract class is slow to ask, so it comes last
+
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
@@ -16,7 +18,7 @@ def is_auto(value: object) -> bool:
 
 def number(name: str, value: Any, least: float | None = None) -> float:
     """A finite number that is positive, or at least `least`."""
-    real = isinstance(value, float | int | Real) and not isinstance(value, bool)
+    real = isinstance(value, _REALS) and not isinstance(value, bool)
     if not (real and math.isfinite(value) and (value > 0 if least is None else value >= least)):
         wanted = "a positive number" if least is None else f"a number of at least {least:g}"
         raise ValueError(f"{name} must be {wanted}, not {value!r}")
@@ -24,8 +26,8 @@ def number(name: str, value: Any, least: float | None = None) -> float:
 
 
 def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
-    real = isinstance(value, Real) and not isinstance(value, bool)
-    integral = real and (isinstance(value, Integral) or float(value).is_integer())
+    real = isinstance(value, _REALS) and not isinstance(value, bool)
+    integral = real and (isinstance(value, (int, Integral)) or float(value).is_integer())
     if not (integral and least <= value <= most):
         wanted = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise ValueError(f"{name} must be a whole number {wanted}, not {value!r}")

@@ -26,7 +26,7 @@ class Sequences:
     starts: Indices
     """Sequence i is values[starts[i] : starts[i + 1]]."""
     alphabet: tuple[Hashable, ...] | None = None
-    own_values: dict[Hashable, Array] = field(default_factory=dict, metadata={"cache": True})
+    self_values: dict[Hashable, Array] = field(default_factory=dict, metadata={"cache": True})
     """Each sequence against itself, by the settings used, so that normalising repeats nothing."""
     names: Names = Names()  # noqa: RUF009 (a tuple)
     """Of the steps or the channels, if the input had any."""
@@ -126,12 +126,14 @@ class Sequences:
     def take(self, indices: Indices | slice) -> "Sequences":
         """A copy of some sequences."""
         chosen = np.arange(*indices.indices(len(self))) if isinstance(indices, slice) else indices
-        if self.ragged:
+        if isinstance(indices, slice) and indices.step is None and len(chosen):
+            values = self.values[self.starts[chosen[0]] : self.starts[chosen[-1] + 1]].copy()
+        elif self.ragged:
             values = self.values[self.step_indices(chosen)]
         else:
             values = self.values.reshape(len(self), -1)[chosen].reshape(-1, self.channels)
         part = Sequences.from_lengths(values, self.lengths[chosen], self.alphabet)
-        part.own_values = {key: own[chosen] for key, own in self.own_values.items()}
+        part.self_values = {key: known[chosen] for key, known in self.self_values.items()}
         return part.with_names(self.names)
 
     def steps(self) -> "Sequences":
@@ -175,14 +177,14 @@ class Sequences:
         codes = {symbol: code for code, symbol in enumerate(alphabet)}
         new = [codes.setdefault(symbol, len(codes)) for symbol in self.alphabet or ()]
         values = np.array(new, dtype=np.float64)[self.values.astype(np.int64)]
-        return Sequences(values, self.starts, tuple(codes), self.own_values)
+        return Sequences(values, self.starts, tuple(codes), self.self_values)
 
 
 def in_one_alphabet(a: Sequences, b: Sequences) -> tuple[Sequences, Sequences]:
     if a.alphabet is None or a.alphabet == b.alphabet:
         return a, b
     b = b.recoded(a.alphabet)
-    return Sequences(a.values, a.starts, b.alphabet, a.own_values), b
+    return Sequences(a.values, a.starts, b.alphabet, a.self_values), b
 
 
 def concatenated(a: Sequences, b: Sequences) -> Sequences:

@@ -22,11 +22,11 @@ def z_normalized(data: Sequences, rounding: float = ROUNDING) -> Sequences:
     return data.with_values(values)
 
 
-def cleaned(data: Sequences) -> Sequences:
+def cleaned(data: Sequences, wild: Array | None = None) -> Sequences:
     """Data to learn a scale from: wild values clipped, and no rounding errors where flat."""
     if data.alphabet is not None:
         return data
-    return data.with_values(without_jitter(without_wild_values(data)))
+    return data.with_values(without_jitter(without_wild_values(data, wild)))
 
 
 def standardized(data: Sequences, mean: Array, spread: Array) -> Sequences:

@@ -73,9 +73,11 @@ def moments(values: Array, axis: int = 0, rounding: float = ROUNDING) -> tuple[A
     low, high = values.min(axis, keepdims=True), values.max(axis, keepdims=True)
     unit = np.ldexp(1.0, np.frexp(np.maximum(high, -low))[1] - 1)
     scaled = values / unit
-    mean = np.where(low == high, low, scaled.mean(axis, keepdims=True) * unit)
+    centre = scaled.mean(axis, keepdims=True)
+    scaled -= centre  # in place, which `std` would not be
+    deviation = np.sqrt(np.square(scaled, out=scaled).mean(axis, keepdims=True)) * unit
     constant = _is_constant(low, high, rounding)
-    return mean, np.where(constant, 0, scaled.std(axis, keepdims=True) * unit)
+    return np.where(low == high, low, centre * unit), np.where(constant, 0, deviation)
 
 
 def spreads(values: Array) -> Array:
@@ -126,16 +128,21 @@ def without_jitter(values: Array) -> Array:
     return np.where(near, middle, values) if near.any() else values
 
 
-def without_wild_values(data: Sequences) -> Array:
+def without_wild_values(data: Sequences, wild: Array | None = None) -> Array:
     """The steps, with each wild value clipped to its channel's ordinary range."""
-    wild = wild_channels(data)
+    wild = wild_channels(data) if wild is None else wild
     return data.values.clip(*_range_without(data, wild)) if wild.any() else data.values
 
 
 def positive_median(values: Array) -> float:
     """The median of the values above zero, or 1 if there are none."""
     values = values[values > 0]
-    return float(np.median(values)) if len(values) else 1.0
+    if len(values) == 0:
+        return 1.0
+    # np.median selects several ranks at once, which is several times slower than one.
+    values.partition(middle := len(values) // 2)
+    upper = values[middle]
+    return float(upper if len(values) % 2 else (values[:middle].max() + upper) / 2)
 
 
 def _is_constant(low: Array, high: Array, rounding: float = ROUNDING) -> Array:
@@ -164,7 +171,7 @@ def wild_channels(data: Sequences) -> Array:
 
     # An eighth of the sequences holds more than can be wild, and that is enough to clear most
     # channels without looking at each sequence.
-    some = data.take(slice(None, None, 8)) if len(data) > 256 else data
+    some = data.take(slice(None, None, 8)) if len(data) > 64 else data
     ordinary = np.sort(reach(*_extremes(some), middle), axis=0)[-_most_wild(len(data)) - 1]
     suspects = np.flatnonzero(reach(*_column_range(data.values), middle) / _WILD_GAP > ordinary)
     for channel in suspects:

@@ -13,11 +13,11 @@ def _mean(results: list[Array]) -> Array:
     return sum(results[1:], results[0]) / len(results) if len(results) > 1 else results[0]
 
 
-def own_values(sweepers: Sequence[Sweeper], workers: Workers, key: Hashable = None) -> Array:
+def self_values(sweepers: Sequence[Sweeper], workers: Workers, key: Hashable = None) -> Array:
     """Each sequence of `a` against itself. With a `key`, the collection remembers the answer."""
     a = sweepers[0].a
-    if key in a.own_values:
-        return a.own_values[key]
+    if key in a.self_values:
+        return a.self_values[key]
     sweepers = [sweeper.within_a().on(workers.device) for sweeper in sweepers]
     values, order = np.empty(len(a)), longest_first(a)
 
@@ -27,7 +27,7 @@ def own_values(sweepers: Sequence[Sweeper], workers: Workers, key: Hashable = No
 
     workers.quiet.run(work, blocks(len(a), sweepers[0].tile_side() ** 2))
     if key is not None:
-        a.own_values[key] = values
+        a.self_values[key] = values
     return values
 
 
@@ -38,16 +38,16 @@ def sweep_job(
     normalize: Callable[[Array, Array, Array], Array] | None = None,
     key: Hashable = None,
 ) -> Job:
-    """finish(normalize(value, own value of the row, own value of the column)) for every pair.
+    """finish(normalize(K(s, t), K(s, s), K(t, t))) for every pair.
 
-    A pair's value is the mean of the sweepers' results.
+    K is the mean of the sweepers' results.
     """
     first = sweepers[0]
     if normalize is not None:
-        own_a = own_b = own_values(sweepers, workers, key)
+        self_a = self_b = self_values(sweepers, workers, key)
         if first.b is not first.a:
-            own_b = own_values([sweeper.within_b() for sweeper in sweepers], workers, key)
-    # The diagonal is known already, or is zero.
+            self_b = self_values([sweeper.within_b() for sweeper in sweepers], workers, key)
+    # A symmetric matrix's diagonal need not be swept if it is known already, or is zero.
     free_diagonal = first.rule.traits.returns == "cost" and first.steps.ground.formula != "table"
     above = int(normalize is not None or free_diagonal)
     placed = [sweeper.on(workers.device) for sweeper in sweepers]
@@ -57,8 +57,8 @@ def sweep_job(
         values = _mean([sweeper.grid(rows, columns, least, check) for sweeper in placed])
         if normalize is not None:
             if rows is columns:
-                np.fill_diagonal(values, own_a[rows])
-            values = normalize(values, own_a[rows, None], own_b[columns])
+                np.fill_diagonal(values, self_a[rows])
+            values = normalize(values, self_a[rows, None], self_b[columns])
         return finish(values)
 
     return Job(tile, placed[0].tile_side(), by_length=True)

@@ -115,17 +115,16 @@ class Sweeper:
         """The results for `rows` broadcast with `columns`, after any second sweeps."""
 
         def pairs_at(mask: Array) -> tuple[Indices, Indices]:
-            return np.broadcast_to(rows, mask.shape)[mask], np.broadcast_to(columns, mask.shape)[
-                mask
-            ]
+            i, j = (np.broadcast_to(indices, mask.shape)[mask] for indices in (rows, columns))
+            return i, j
 
         if self.rule.traits.wide and (lost := np.isnan(values)).any():
             values[lost] = self._sweep(self.rule.widened, *pairs_at(lost), check)
-        if (blurred := self._too_far_for_float32(values, rows, columns)) is not None:
+        if (inexact := self._too_far_for_float32(values, rows, columns)) is not None:
             if above is not None:  # the rest were never computed
-                blurred = np.triu(blurred, above)
-            if blurred.any():
-                values[blurred] = self._in_float64.pairs(*pairs_at(blurred), check)
+                inexact = np.triu(inexact, above)
+            if inexact.any():
+                values[inexact] = self._in_float64.pairs(*pairs_at(inexact), check)
         return values
 
     def _too_far_for_float32(self, values: Array, rows: Indices, columns: Indices) -> Array | None:
@@ -228,7 +227,7 @@ def _tile_plan(
 
 @lru_cache(maxsize=32)
 def pair_order(rows: int, columns: int, above: int | None, lanes: int) -> tuple[Indices, Indices]:
-    """A tile's pairs, in the order that batches like: each group of columns stays in the lanes.
+    """A tile's pairs, in the quickest order: each group of columns stays in the lanes.
 
     With `above`, each pair with column - row >= `above` comes once, in whichever order suits.
     """

@@ -73,7 +73,7 @@ class _KernelSVM(base.TunedEstimator):
             self._term, offset = table.term(coefficients, support)
             self.intercept_ += offset if self._gives_margins else offset @ pairs
         else:
-            if known is data:  # repairing a row takes all of it
+            if known is data:  # clipping negative eigenvalues needs every training sequence
                 spread = np.zeros((len(data), coefficients.shape[1]))
                 spread[support] = coefficients
                 coefficients = base.repaired(spread.T, axes).T
@@ -91,9 +91,10 @@ class _KernelSVM(base.TunedEstimator):
         others, vectors = self.dual_coef_.shape
         if others == 1:
             return csr_array(self.dual_coef_.T)
-        own = np.repeat(np.arange(others + 1), self.n_support_)[:, None]
-        other = np.arange(others) + (np.arange(others) >= own)
-        low, high = np.minimum(own, other), np.maximum(own, other)
+        # Each support vector has a coefficient for its class against every other, in order.
+        classes = np.repeat(np.arange(others + 1), self.n_support_)[:, None]
+        opposed = np.arange(others) + (np.arange(others) >= classes)
+        low, high = np.minimum(classes, opposed), np.maximum(classes, opposed)
         columns = low * (2 * others + 1 - low) // 2 + high - low - 1
         entries = self.dual_coef_.T.ravel(), columns.ravel(), np.arange(vectors + 1) * others
         return csr_array(entries, (vectors, others * (others + 1) // 2))

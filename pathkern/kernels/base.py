@@ -23,7 +23,7 @@ from pathkern._data.types import Array
 from pathkern._schedule.storage import fill_stored
 from pathkern._schedule.tiles import Workers
 from pathkern.kernels.fitted import FittedKernel
-from pathkern.kernels.input_form import InputForm, Members, pack, pack_one
+from pathkern.kernels.input_form import InputForm, Members, clean_pair, pack, pack_one
 from pathkern.kernels.training import Training
 
 
@@ -55,7 +55,8 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     _members: Members
     _evaluates: ClassVar[bool] = False
-    """Whether `evaluate` is newer than `resolve`, so that only it says what the kernel is."""
+    """Whether a subclass has overridden `evaluate` but not `resolve`, so that values must come
+    from `evaluate`."""
     _form: InputForm
     _resolved: FittedKernel
 
@@ -66,7 +67,7 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         declared = next(c for c in cls.__mro__ if "is_psd" in vars(c))
         is_older = cls.__mro__.index(declared) > cls.__mro__.index(newest)
         if cls._evaluates and is_older and declared.__module__.startswith("pathkern."):
-            # A new formula does not inherit the old one's proof.
+            # A subclass with a new formula is not PSD just because its built-in parent is.
             cls.is_psd = False  # type: ignore[assignment, method-assign]
 
     @property
@@ -211,7 +212,7 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         kernel.__dict__.pop("X_fit_", None)
         return kernel
 
-    # The rest is this class's own.
+    # The rest is private to this class and its subclasses.
 
     @property
     def _workers(self) -> Workers:
@@ -259,7 +260,8 @@ class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self._through_evaluate() if self._evaluates else self._resolved_for(data)
 
     def _pair_operands(self, s: Any, t: Any) -> tuple[Sequences, Sequences]:
-        a, b = pack_one(self._members, s, "s"), pack_one(self._members, t, "t")
+        clean = clean_pair(s, t) if self._members == "sequences" else None
+        a, b = clean or (pack_one(self._members, s, "s"), pack_one(self._members, t, "t"))
         if self.__sklearn_is_fitted__():
             return self._form.conformed(a, "s", self), self._form.conformed(b, "t", self)
         return a, Layout.of(a).conformed(b, "t", "s")

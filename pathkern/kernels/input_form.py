@@ -10,6 +10,8 @@ from pathkern._data.immutable import immutable
 from pathkern._data.inputs import as_sequence, as_sequences, as_symbols, as_vectors
 from pathkern._data.layout import Layout
 from pathkern._data.sequences import Sequences
+from pathkern._data.types import Array
+from pathkern._sweep.backend import core
 
 Members = Literal["sequences", "vectors", "symbols"]
 """What a kernel compares."""
@@ -27,6 +29,16 @@ def pack_one(members: Members, item: Any, name: str) -> Sequences:
         return as_sequence(item, name)
     bare = isinstance(item, Number) if members == "symbols" else np.ndim(item) == 0
     return pack(members, [[item] if bare and not isinstance(item, str) else item], name)
+
+
+def clean_pair(s: Any, t: Any) -> tuple[Sequences, Sequences] | None:
+    """Two plain arrays of finite float64 steps, which need no other check; or else None."""
+    channels = core().clean_channels(s, t)
+    return (_alone(s, channels), _alone(t, channels)) if channels else None
+
+
+def _alone(s: Array, channels: int) -> Sequences:
+    return Sequences(s.reshape(-1, channels), np.array((0, len(s)), np.int64))
 
 
 @immutable

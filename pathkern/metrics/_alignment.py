@@ -10,19 +10,24 @@ from pathkern._data.inputs import as_sequences
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import moments
 from pathkern._data.types import Array
-from pathkern._schedule.devices import CPU
 from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
 from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import finite
 from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.bands import band_of
-from pathkern.kernels.alignment.dtw import DTW, DtwDistances, dtw_pair
+from pathkern.kernels.alignment.dtw import DTW, dtw_pair
 from pathkern.kernels.alignment.gak import exponential, gak_sweeper, log_normalized, normalized_gak
-from pathkern.kernels.alignment.paths import best_path
 from pathkern.kernels.alignment.soft_dtw import soft_dtw_job, soft_dtw_sweeper
 from pathkern.kernels.bandwidths import median_distance
-from pathkern.metrics._arguments import MakeJob, matrix, packed_pair, require_numpy
+from pathkern.metrics._arguments import (
+    MakeJob,
+    distance_matrix,
+    matrix,
+    packed_pair,
+    require_numpy,
+    traced_pair,
+)
 
 
 def dtw(
@@ -40,7 +45,7 @@ def dtw(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return shortcuts.dtw(s1, s2, band) or dtw_pair(*packed_pair(s1, s2), band)
+    return shortcuts.distance(DTW, s1, s2, band) or dtw_pair(*packed_pair(s1, s2), band)
 
 
 def dtw_path(
@@ -58,7 +63,7 @@ def dtw_path(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return shortcuts.dtw_path(s1, s2, band) or best_path(DTW, *packed_pair(s1, s2), band)
+    return traced_pair(DTW, s1, s2, band)
 
 
 def cdist_dtw(
@@ -81,15 +86,8 @@ def cdist_dtw(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-
-    def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
-        return DtwDistances(a, b, band, dtype).job(workers)
-
     workers = Workers.of(n_jobs, bool(verbose), device)
-    usual = workers.device is CPU and not verbose and parameters.precision(dtype) == np.float64
-    if usual and (small := shortcuts.dtw_matrix(dataset1, dataset2, band)) is not None:
-        return small
-    return matrix(job, dataset1, dataset2, workers, dtype)
+    return distance_matrix(DTW, dataset1, dataset2, band, workers, dtype)
 
 
 def soft_dtw(

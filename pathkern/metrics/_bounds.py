@@ -16,6 +16,7 @@ from pathkern.kernels.alignment.paths import band_mask, envelope
 from pathkern.metrics._arguments import require_numpy
 
 GLOBAL_CONSTRAINT_CODE = {None: 0, "": 0, "itakura": 1, "sakoe_chiba": 2}
+_CONSTRAINT_NAMES = {code: name for name, code in GLOBAL_CONSTRAINT_CODE.items()}
 
 
 def compute_mask(
@@ -34,8 +35,7 @@ def compute_mask(
     [[True, False], [False, True]]
     """
     require_numpy(be)
-    names = {code: name for name, code in GLOBAL_CONSTRAINT_CODE.items()}
-    name = names.get(global_constraint, global_constraint)  # type: ignore[arg-type]
+    name = _CONSTRAINT_NAMES.get(global_constraint, global_constraint)  # type: ignore[arg-type]
     m, n = (whole(f"The length of {k}", _length(s), 1) for k, s in (("s1", s1), ("s2", s2)))
     return band_mask(band_of(sakoe_chiba_radius, itakura_max_slope, name), m, n)
 
@@ -50,7 +50,9 @@ def sakoe_chiba_mask(sz1: int, sz2: int, radius: int = 1, be: Any = None) -> Arr
     >>> sakoe_chiba_mask(2, 3, radius=0).astype(int).tolist()
     [[1, 1, 0], [0, 1, 1]]
     """
-    return compute_mask(whole("sz1", sz1, 1), whole("sz2", sz2, 1), "sakoe_chiba", radius, be=be)
+    require_numpy(be)
+    band = band_of(radius, None, "sakoe_chiba")
+    return band_mask(band, whole("sz1", sz1, 1), whole("sz2", sz2, 1))
 
 
 def itakura_mask(sz1: int, sz2: int, max_slope: float = 2.0, be: Any = None) -> Array:
@@ -59,7 +61,9 @@ def itakura_mask(sz1: int, sz2: int, max_slope: float = 2.0, be: Any = None) -> 
     >>> itakura_mask(4, 4).astype(int).tolist()
     [[1, 0, 0, 0], [0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]]
     """
-    return compute_mask(whole("sz1", sz1, 1), whole("sz2", sz2, 1), "itakura", None, max_slope, be)
+    require_numpy(be)
+    band = band_of(None, max_slope, "itakura")
+    return band_mask(band, whole("sz1", sz1, 1), whole("sz2", sz2, 1))
 
 
 def lb_envelope(ts: Any, radius: int = 1, be: Any = None) -> tuple[Array, Array]:

@@ -6,10 +6,11 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
+from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.bands import band_of
-from pathkern.kernels.alignment.dtw import FRECHET, DtwDistances, dtw_pair
+from pathkern.kernels.alignment.dtw import FRECHET, dtw_pair
 from pathkern.kernels.alignment.lcss import lcss_sweeper
-from pathkern.metrics._arguments import matrix, packed_pair, require_numpy
+from pathkern.metrics._arguments import distance_matrix, matrix, packed_pair, require_numpy
 
 
 def lcss(
@@ -31,7 +32,8 @@ def lcss(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return lcss_sweeper(*packed_pair(s1, s2), eps, band).one()
+    share = shortcuts.lcss(s1, s2, eps, band)
+    return lcss_sweeper(*packed_pair(s1, s2), eps, band).one() if share is None else share
 
 
 def cdist_lcss(
@@ -77,7 +79,8 @@ def frechet(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return dtw_pair(*packed_pair(s1, s2), band, FRECHET)
+    found = shortcuts.distance(FRECHET, s1, s2, band)
+    return found or dtw_pair(*packed_pair(s1, s2), band, FRECHET)
 
 
 def cdist_frechet(
@@ -100,8 +103,5 @@ def cdist_frechet(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-
-    def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
-        return DtwDistances(a, b, band, dtype, FRECHET).job(workers)
-
-    return matrix(job, dataset1, dataset2, Workers.of(n_jobs, bool(verbose), device), dtype)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    return distance_matrix(FRECHET, dataset1, dataset2, band, workers, dtype)

@@ -9,12 +9,12 @@ from pathkern._data.types import Array
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Pairs, trace
 from pathkern._sweep.specs import Rule
-from pathkern.kernels.alignment import paths
+from pathkern.kernels.alignment import paths, shortcuts
 from pathkern.kernels.alignment.bands import band_of
 from pathkern.kernels.alignment.dtw import DTW, FRECHET
 from pathkern.kernels.alignment.lcss import lcss_sweeper
 from pathkern.kernels.alignment.paths import Path
-from pathkern.metrics._arguments import packed_pair, require_numpy
+from pathkern.metrics._arguments import packed_pair, require_numpy, traced_pair
 
 
 def frechet_path(
@@ -32,7 +32,7 @@ def frechet_path(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
-    return paths.best_path(FRECHET, *packed_pair(s1, s2), band)
+    return traced_pair(FRECHET, s1, s2, band)
 
 
 def lcss_path(
@@ -51,6 +51,8 @@ def lcss_path(
     """
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
+    if small := shortcuts.lcss_path(s1, s2, eps, band):
+        return small
     a, b = packed_pair(s1, s2)
     sweeper = lcss_sweeper(a, b, eps, band)
     found = trace(sweeper.rule, band, Pairs(*sweeper.steps[:3], Pairs.of(a, b).spans))
@@ -170,8 +172,7 @@ def _accumulated(rule: Rule, s1: Any, s2: Any, mask: Any, be: Any) -> Array:
             f"mask must hold True or False in the shape {table.shape}, as compute_mask gives it, "
             f"not {mask.dtype} in the shape {mask.shape}"
         )
-    table[~mask] = np.inf
-    core().accumulate_table(rule, table)
+    core().accumulate_table(rule, table, np.ascontiguousarray(mask).view(np.uint8))
     return table
 
 

@@ -287,30 +287,3 @@ cdef inline void add_partners(
         counts[i] += weight
         for c in range(width):
             sums[i * width + c] += weight * y[j * width + c]
-
-
-cdef void accumulate(Traced* rule, real[:, ::1] table) noexcept nogil:
-    cdef Traced up, left, diagonal, origin = rule.origin(NULL)
-    cdef Traced above_first_row = origin if rule.free_start() else rule.no_path()
-    cdef Vec cost
-    cdef index i, j
-    for i in range(table.shape[0]):
-        left = diagonal = rule.no_path()
-        if i == 0:
-            diagonal = origin
-        for j in range(table.shape[1]):
-            cost, up = splat(table[i, j]), above_first_row
-            if i:
-                (<Vec*> &up)[0] = splat(table[i - 1, j])
-            left, diagonal = rule.step(NULL, &cost, up, left, diagonal), up
-            table[i, j] = lanes_of(&left)[0]
-
-
-def accumulate_table(rule, real[:, ::1] table):
-    """Replace a table of costs by the rule's cells."""
-    if rule.name == "frechet":
-        accumulate(<Frechet*> NULL, table)
-    elif rule.name == "subsequence_dtw":
-        accumulate(<SubsequenceDtw*> NULL, table)
-    else:
-        accumulate(<Dtw*> NULL, table)

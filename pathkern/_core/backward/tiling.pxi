@@ -90,7 +90,10 @@ cdef void choose_tile_size(
     if <double> m * n <= sizes.whole ** 2 and 3 * count >= LANES:
         side = max(m, n)
     else:
-        side = max(<index> SMALLEST_SIDE, min(sizes.side, across // LANES))  # to fill a wave
+        side = across // LANES  # to fill a wave
+        if tiling.ground.width > 1:  # cells are dear, so fuller waves repay more loading
+            side //= 3
+        side = max(<index> SMALLEST_SIDE, min(sizes.side, side))
         side = max(side, <index> (2 * cells * sizes.parts * sizeof(real) / EDGE_BYTES))
         side = min(side, <index> LARGEST_SIDE)
     tiling.height, tiling.width = even_share(m, side), even_share(n, side)
@@ -398,16 +401,3 @@ cdef int start_tiling(
     tiling.pairs, tiling.check, tiling.work = pairs, <PyObject*> check, 0
     tiling.caller_mode = flush_denormals()
     return 0
-
-
-def band_spans(spec, index m, index n):
-    """The start and stop of the band's columns in each row."""
-    cdef Band band = read_band(spec)
-    spans = numpy.empty((m, 2), numpy.int64)
-    cdef int64_t[:, ::1] out = spans
-    cdef index i
-    cdef Span span
-    for i in range(m):
-        span = band_row(&band, m, n, i)
-        out[i, 0], out[i, 1] = span.start, span.stop
-    return spans

@@ -1,8 +1,8 @@
 # What a cell rule is: one class, in one file of this folder, listed in `all.pxi`.
 #
 # The class's fields are the states of one cell of the table, each a Vec. Its methods are static,
-# and marked __fastcall, which simd.h turns into "always inline". A cell's local value is what its
-# two steps are worth.
+# and marked __fastcall, which simd.h turns into "always inline". A cell's local value is the cost,
+# or the ground kernel, between its two steps.
 #
 # Every rule defines these, where Cell is the class itself:
 #
@@ -49,7 +49,8 @@ cdef cppclass CellRule:
     bint __fastcall always_masked() noexcept nogil:
         """Whether cells outside the pair need `outside` too.
 
-        They do in a rule that sums over cells, or that makes something of three `no_path` cells.
+        They do in a rule that sums over cells, or in which a cell whose three neighbours are
+        `no_path` is not `no_path` itself.
         """
         return False
 

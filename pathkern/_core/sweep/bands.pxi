@@ -114,3 +114,13 @@ def has_path(spec, index m, index n):
             return False
         above = span
     return above.stop == n
+
+
+def mark_band(spec, unsigned char[:, ::1] mask):
+    """Set the band's cells to 1, in a table of zeros."""
+    cdef Band band = read_band(spec)
+    cdef Span span
+    cdef index i
+    for i in range(mask.shape[0]):
+        span = band_row(&band, mask.shape[0], mask.shape[1], i)
+        memset(&mask[i, span.start], 1, span.stop - span.start)

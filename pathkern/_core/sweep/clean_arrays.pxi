@@ -1,10 +1,15 @@
 # Entry points for two NumPy arrays that nobody has checked, where checking them in Python would
-# take longer than the answer. Unless both are clean they decline, and Python takes the long way.
+# take longer than the answer. An array is clean if it is contiguous, finite and of the core's
+# precision. Unless both are, these functions decline, and Python checks and packs the pair.
 
 cdef enum:
+    # A term is one channel of one cell.
     MOST_SCALAR_TERMS = 800  # in fewer, setting up the lanes costs more than they save
     MOST_TRACED_CELLS = 1 << 14  # beyond this, checking and packing are small beside the path
-    NARROW_ROW = 64  # in terms: the tiles of such a band leave most lanes idle
+    # Rows of so few terms leave most lanes idle: in a staggered sweep, and in the tiles of a path.
+    NARROW_ROW = 16
+    NARROW_TRACED_ROW = 192
+    MOST_MOVES = 1 << 27  # a byte each; a longer path takes the tiles, which keep only their edges
 
 
 cdef index clean_width(array, Py_buffer* view) noexcept:
@@ -45,13 +50,15 @@ cdef class CleanPair:
         )
         return True
 
-    cdef real whole_table(self, band, list cells) except? -1:
-        cdef Band limits = read_band(band)
-        return scalar_dtw(&limits, self.pair, self.width, cells)
-
     def __dealloc__(self):
         PyBuffer_Release(&self.views[0])
         PyBuffer_Release(&self.views[1])
+
+
+def clean_channels(x, y):
+    """The number of channels, if both are clean; or else 0."""
+    cdef CleanPair arrays = CleanPair.__new__(CleanPair)
+    return arrays.width if arrays.holds(x, y) else 0
 
 
 def sweep_clean_arrays(rule, ground, band, x, y):
@@ -59,23 +66,29 @@ def sweep_clean_arrays(rule, ground, band, x, y):
     cdef CleanPair arrays = CleanPair.__new__(CleanPair)
     if not arrays.holds(x, y):
         return NAN
-    if arrays.pair.m * arrays.pair.n * arrays.width <= MOST_SCALAR_TERMS and rule.name == "dtw":
-        return arrays.whole_table(band, None)
+    cdef Band limits = read_band(band)
+    cdef index terms = widest_row(&limits, arrays.pair.m, arrays.pair.n) * arrays.width
+    cdef double value = NAN
+    if terms <= NARROW_ROW or terms * arrays.pair.m <= MOST_SCALAR_TERMS:
+        value = cell_by_cell(rule, &limits, arrays.pair, arrays.width, None)
+    if not isnan(value):
+        return value
     if arrays.width > 1:
         ground = ground._replace(dims=arrays.width)
     return run_one(rule, ground, band, None, arrays.width, arrays.pair)
 
 
-def trace_clean_arrays(band, x, y):
-    """DTW's path and its squared distance. The distance is nan for a large pair too."""
+def trace_clean_arrays(rule, band, x, y):
+    """The best path and the rule's result. That is nan for a large pair too."""
     cdef CleanPair arrays = CleanPair.__new__(CleanPair)
     cdef list cells = []
-    cdef Band limits = read_band(band)
     if not arrays.holds(x, y):
         return cells, NAN
+    cdef Band limits = read_band(band)
     cdef index row = widest_row(&limits, arrays.pair.m, arrays.pair.n)
-    if arrays.pair.m * row > MOST_TRACED_CELLS and row * arrays.width > NARROW_ROW:
+    cdef index most = MOST_MOVES if row * arrays.width <= NARROW_TRACED_ROW else MOST_TRACED_CELLS
+    if arrays.pair.m * row > most:
         return cells, NAN
-    square = arrays.whole_table(band, cells)
+    value = cell_by_cell(rule, &limits, arrays.pair, arrays.width, cells)
     cells.reverse()
-    return cells, square
+    return cells, value

@@ -1,4 +1,4 @@
-# The entry points: lists of pairs go in, and each takes the cheaper way onto the lanes.
+# The entry points. Pairs are swept as a batch or staggered, whichever is estimated to be quicker.
 
 cdef enum:
     # The most working memory for a batch, which keeps a vector for each step. Longer pairs are
@@ -49,7 +49,8 @@ cdef int sweep_all(
         done += count
         for k in range(done - count, done):
             lost += isnan(out[k]) != 0
-        # A wide rule takes about 1.5 times as long, so if a third are lost, leave it the rest.
+        # NaN sends a pair to the wide rule, which takes about 1.5 times as long. Once a third of
+        # the pairs have needed it, trying this rule first no longer pays.
         if 3 * lost > done:
             for k in range(done, total):
                 out[k] = NAN

@@ -40,7 +40,7 @@ cdef inline Cell next_cell(
     cdef Cell* rule = total
     cdef const Vec* value = values + r
     cdef Vec cost
-    if rule.takes_costs() and source != VALUES:  # made only now, which spares the registers
+    if rule.takes_costs() and source != VALUES:  # computed late, to spare registers
         cost = squared_distance(source, column, r)
         value = &cost
     cdef Cell cell = rule.step(constants, value, up, left, diagonal)
@@ -60,7 +60,7 @@ cdef inline void sweep_column(
     cdef Cell* total = &front[TOTAL]
     cdef Cell corner = front[CORNER], left0 = front[0], left1 = front[1], left2 = front[2]
     cdef Cell up = above[0] if top == 0 else front.no_path()
-    cdef Vec computed[CHUNK * ROWS + ROWS]  # only its two ends are used
+    cdef Vec computed[CHUNK * ROWS + ROWS]  # the first ROWS, and the last for a second number
     cdef const Vec* values = column.at
     if source != VALUES and not front.takes_costs():
         computed[0] = squared_distance(source, column, 0)

@@ -38,10 +38,20 @@ def require_paths(band: Band, a: Sequences, b: Sequences) -> None:
     """Only Itakura's band can leave a pair with no alignment."""
     if band.kind != "itakura":
         return
+    if len(a) == len(b) == 1:
+        return require_path(band, a.longest, b.longest)
     for m, i in zip(*np.unique(a.lengths, return_index=True), strict=True):
         for n, j in zip(*np.unique(b.lengths, return_index=True), strict=True):
-            if not core().has_path(band, m, n):
-                raise ValueError(
-                    f"No path fits itakura_max_slope={band.slope:g} between sequence {i}, of "
-                    f"length {m}, and sequence {j}, of length {n}: raise the slope"
-                )
+            require_path(band, m, n, (i, j))
+
+
+def require_path(band: Band, m: int, n: int, sequences: tuple[int, int] | None = None) -> None:
+    """Between the lengths m and n. The error names the two `sequences`, if there are many."""
+    if band.kind == "itakura" and not core().has_path(band, m, n):
+        pair = f"the lengths {m} and {n}"
+        if sequences:
+            i, j = sequences
+            pair = f"sequence {i}, of length {m}, and sequence {j}, of length {n}"
+        raise ValueError(
+            f"No path fits itakura_max_slope={band.slope:g} between {pair}: raise the slope"
+        )

@@ -106,6 +106,10 @@ def has_tiny_values(*steps: Array) -> bool:
     return any(((np.abs(z) < _TINY) & (z != 0)).any() for z in steps)
 
 
+def default_cost(data: Sequences) -> Ground:
+    return Ground("squared_distance" if data.alphabet is None else "mismatch", data.channels)
+
+
 def scaled_ground(channels: int, scale: float) -> Ground:
     """The squared distance, with each difference multiplied by `scale` first."""
     return Ground("squared_distance", channels, scales=np.full(channels, scale))
@@ -119,8 +123,7 @@ def unscaled_root(squares: Array | float, scale: float) -> Array:
 def dtw_pair(a: Sequences, b: Sequences, band: Band, rule: Rule = DTW) -> float:
     """The distance, for collections of one sequence each."""
     require_paths(band, a, b)
-    ground = Ground("squared_distance" if a.alphabet is None else "mismatch", a.channels)
-    square = core().sweep_pair(rule, ground, band, a.values, b.values)
+    square = core().sweep_pair(rule, default_cost(a), band, a.values, b.values)
     if LEAST_SQUARE < square < MOST_SQUARE:
         return math.sqrt(square)
     distances = DtwDistances(a, b, band, rule=rule)

@@ -15,7 +15,7 @@ from pathkern._data.series import cleaned
 from pathkern._data.types import Array
 from pathkern._schedule.devices import CPU
 from pathkern._schedule.tiles import Job, Workers, never_cancelled
-from pathkern._sweep.jobs import own_values, sweep_job
+from pathkern._sweep.jobs import self_values, sweep_job
 from pathkern._sweep.specs import Band
 from pathkern._sweep.steps import FLOAT64, Steps, centre, cost_rate, distance_steps
 from pathkern._sweep.sweeps import Sweeper
@@ -215,7 +215,7 @@ class FittedGak(_FittedAlignment):
         sweeper = self.sweeper(data, data)
         if self.normalize:
             return np.ones(len(data))
-        return exponential(own_values([sweeper], workers), self.dtype)
+        return exponential(self_values([sweeper], workers), self.dtype)
 
     def pair(self, a: Sequences, b: Sequences, workers: Workers) -> float:
         usual = self.cost is None and self.normalize and self.cuturi and self.precision == "float64"
@@ -287,13 +287,16 @@ class FittedDtw(_FittedAlignment):
 
     def auto_sigma(self, data: Sequences, workers: Workers) -> float | Array:
         scales, dtype = np.ones(1), FLOAT64
-        with_wild_values, data = data, cleaned(data)
+        wild = statistics.wild_channels(data)
+        with_wild_values, data = data, cleaned(data, wild)
         if self.cost is not None:
             steps = self.cost.cost_steps(data, data)
         else:
             if data.alphabet is None:
-                scales = statistics.centre_and_spread(with_wild_values)[1]
-                data = data.with_values(data.values / scales - centre(data.values) / scales)
+                scales = statistics.centre_and_spread(with_wild_values, wild)[1]
+                values = data.values / scales
+                values -= centre(data.values) / scales
+                data = data.with_values(values)
             steps = distance_steps("squared_distance", data, data, 1.0)
         sweeper = dtw_sweeper(data, data, steps, self.band, dtype).on(workers.device)
         squares = sweeper.pairs(*statistics.sample_pairs(len(data)), never_cancelled)
@@ -312,7 +315,7 @@ class FittedDtw(_FittedAlignment):
         sweeper, rate = self.sweeper(data, data)
         if self.cost is None:
             return np.ones(len(data))
-        return _decay(own_values([sweeper], workers), rate)
+        return _decay(self_values([sweeper], workers), rate)
 
 
 def _decay(squares: Array, rate: float) -> Array:

@@ -1,6 +1,7 @@
 """The longest common subsequence of steps that lie within a distance ε of each other."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 from pathkern._data.parameters import number
@@ -19,20 +20,24 @@ def lcss_sweeper(a: Sequences, b: Sequences, eps: Any, band: Band) -> Sweeper:
     """
     eps = number("eps", eps, least=0)
     require_paths(band, a, b)
-    ground, threshold = Ground("mismatch"), 0.0
+    ground, rule = Ground("mismatch"), lcss_rule(0.0)
     if a.alphabet is None:
         ground, scale = Ground("squared_distance", a.channels), 1.0
         if not 1e-100 < eps < 1e100:  # squares near ε² would leave the range of floats
             scale = RESCUE_SCALE if eps < 1 else 1 / RESCUE_SCALE
             ground = scaled_ground(a.channels, scale)
-        threshold = _largest_square(eps * scale)
+        rule = lcss_rule(eps * scale)
     steps = Steps(ground, a.values, b.values)
-    return Sweeper(Rule("lcss", threshold=threshold), band, steps, a, b, FLOAT64)
+    return Sweeper(rule, band, steps, a, b, FLOAT64)
 
 
-def _largest_square(distance: float) -> float:
-    """The largest float whose root rounds to at most `distance`, so that ties fall as defined."""
-    square = distance * distance
+@lru_cache(maxsize=16)  # it takes as long as a short pair does
+def lcss_rule(distance: float) -> Rule:
+    """Its threshold is the largest square whose root rounds to at most `distance`.
+
+    So steps that are exactly that far apart match, as the definition says.
+    """
+    square = float(distance) * float(distance)
     while math.sqrt(above := math.nextafter(square, math.inf)) <= distance:
         square = above
-    return square
+    return Rule("lcss", threshold=square)

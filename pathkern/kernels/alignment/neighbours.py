@@ -5,6 +5,8 @@ A lower bound then discards candidates, and the sweep abandons cells above the c
 The guess affects only the time.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from pathkern._data.sequences import Sequences
@@ -13,12 +15,13 @@ from pathkern._data.types import Array, Check, Indices
 from pathkern._schedule.tiles import Workers, blocks
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band
-from pathkern._sweep.sweeps import pair_order
+from pathkern._sweep.sweeps import Sweeper, pair_order
 from pathkern.kernels.alignment.bands import EVERYWHERE
 from pathkern.kernels.alignment.dtw import DtwDistances
 
-_COARSENING = 8
+_COARSENING = 8  # the guess then takes a 64th of the cells, and in float32
 _LEAST_CELLS = 1500  # for smaller pairs, choosing among them costs more than computing them
+_LEAST_WORK = 1 << 21  # cells in all, which take as long as preparing the guesses and bounds does
 
 
 def k_least(distances: Array, k: int) -> tuple[Array, Indices]:
@@ -34,11 +37,12 @@ def dtw_neighbours(
     queries: Sequences, known: Sequences, k: int, band: Band, workers: Workers
 ) -> tuple[Array, Indices]:
     found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
-    # Queries are the columns, which batches keep; a candidate is read only as far as it lasts.
+    # Queries are the columns, which batches keep; a candidate is read only until it is abandoned.
     exact = DtwDistances(known, queries, band)
     prune = (
         queries.alphabet is None
         and exact.sweeper.work_per_pair() * min(1, len(known) / 100) > _LEAST_CELLS
+        and exact.sweeper.work_per_pair() * len(known) * len(queries) > _LEAST_WORK
         and len(known) > 2 * k
         # Guesses and bounds take the longest length for every sequence.
         and max(queries.longest, known.longest)
@@ -46,13 +50,13 @@ def dtw_neighbours(
         # The bounds are plain sums of squares, with no rescue of their range.
         and 1e-100 < max(np.abs(data.values).max() for data in (queries, known)) < 1e100
     )
-    rough = _coarse(queries, known, band) if prune else exact
+    rough = _coarse(queries, known, band) if prune else None
 
     def work(block: slice, check: Check) -> None:
         rows = np.arange(block.start, block.stop)
-        j, i = pair_order(len(known), len(rows), None, core(rough.sweeper.dtype.itemsize).lanes)
+        j, i = pair_order(len(known), len(rows), None, core(4 if prune else 8).lanes)
         distances = np.empty((len(rows), len(known)))
-        distances[i, j] = rough.pairs(j, rows[i], check)
+        distances[i, j] = (rough or exact).pairs(j, rows[i], check)
         if prune:
             distances = _pruned(exact, rows, np.argsort(distances, axis=1), k, check)
         found[0][block], found[1][block] = k_least(distances, k)
@@ -61,7 +65,8 @@ def dtw_neighbours(
     return found
 
 
-def _coarse(queries: Sequences, known: Sequences, band: Band) -> DtwDistances:
+def _coarse(queries: Sequences, known: Sequences, band: Band) -> Sweeper:
+    """Squared distances between shortened copies, in float32."""
     longest = max(queries.longest, known.longest)
     length = max(8, min(longest // _COARSENING, 96))
     factor = max(1, longest // length)
@@ -74,7 +79,9 @@ def _coarse(queries: Sequences, known: Sequences, band: Band) -> DtwDistances:
 
     narrow = band._replace(radius=band.radius // factor + 1)
     band = narrow if band.kind == "sakoe_chiba" else EVERYWHERE
-    return DtwDistances(shrunk(known), shrunk(queries), band, np.dtype(np.float32))
+    sweeper = DtwDistances(shrunk(known), shrunk(queries), band, np.dtype(np.float32)).sweeper
+    # A guess need not be right, so no pair is swept again in float64.
+    return replace(sweeper, steps=sweeper.steps._replace(original=None))
 
 
 def _pruned(exact: DtwDistances, rows: Indices, order: Indices, k: int, check: Check) -> Array:

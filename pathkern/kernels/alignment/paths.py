@@ -8,16 +8,17 @@ import numpy as np
 
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
-from pathkern._schedule.memory import require_memory
+from pathkern._schedule.memory import fits_in_memory, require_memory
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Pairs, trace
-from pathkern._sweep.specs import Band, Rule
+from pathkern._sweep.specs import Band, Ground, Rule
 from pathkern._sweep.steps import finite, magnitude
-from pathkern.kernels.alignment.bands import EVERYWHERE, require_paths
+from pathkern.kernels.alignment.bands import EVERYWHERE, require_path, require_paths
 from pathkern.kernels.alignment.dtw import (
     DTW,
     LEAST_SQUARE,
     MOST_SQUARE,
+    default_cost,
     has_tiny_values,
     rescues,
     scaled_ground,
@@ -59,14 +60,6 @@ def best_path_through(rule: Rule, costs: Array, band: Band) -> tuple[Path, float
     return path, value
 
 
-def require_path(band: Band, m: int, n: int) -> None:
-    if band.kind == "itakura" and not core().has_path(band, m, n):
-        raise ValueError(
-            f"No path fits itakura_max_slope={band.slope:g} between the lengths {m} and {n}: "
-            "raise the slope"
-        )
-
-
 def best_subsequence(pattern: Sequences, series: Sequences) -> tuple[Path, float]:
     return _in_range(_best_subsequence, Pairs.of(pattern, series))
 
@@ -85,40 +78,44 @@ def _best_subsequence(pairs: Pairs) -> tuple[Path, float]:
         width *= 4
 
 
-def require_table(m: int, n: int, copies: int = 1) -> None:
-    require_memory(8 * copies * m * n, f"A {m:,} by {n:,} table", "Use shorter sequences")
+def require_table(m: int, n: int, cell_bytes: int = 8) -> None:
+    if not fits_in_memory(size := cell_bytes * m * n):  # spares a small table the message
+        require_memory(size, f"A {m:,} by {n:,} table", "Use shorter sequences")
 
 
-def _table(pairs: Pairs, copies: int = 1) -> Array:
-    require_table(len(pairs.x), len(pairs.y), copies)
-    costs = np.empty((len(pairs.x), len(pairs.y)))
-    core().ground_matrix(pairs.ground, pairs.x, pairs.y, costs)
+def _table(ground: Ground, x: Array, y: Array, copies: int = 1) -> Array:
+    require_table(len(x), len(y), 8 * copies)
+    costs = np.empty((len(x), len(y)))
+    core().ground_matrix(ground, x, y, costs)
     return costs
 
 
 def cost_table(a: Sequences, b: Sequences, copies: int = 1) -> Array:
     """The default cost between all steps. The caller will hold `copies` such tables."""
-    costs = _table(Pairs.of(a, b), copies)
-    return costs if magnitude(a, b) < 1e100 else finite(costs, "Scale the data down")
+    costs = _table(default_cost(a), a.values, b.values, copies)
+    # Only a large table takes longer to check than the steps do.
+    is_finite = costs.size > 1 << 14 and magnitude(a, b) < 1e100
+    return costs if is_finite else finite(costs, "Scale the data down")
 
 
 def distance_table(a: Sequences, b: Sequences) -> Array:
     """The Euclidean distance between all steps, over the whole range of floats."""
-    pairs = Pairs.of(a, b)
-    squares = _table(pairs, copies=2)
-    lost = list(rescues(squares, lambda: has_tiny_values(pairs.x, pairs.y)))
+    x, y = a.values, b.values
+    squares = _table(default_cost(a), x, y, copies=2)
+    lost = list(rescues(squares, lambda: has_tiny_values(x, y)))
     distances = np.sqrt(squares, out=squares)
     for cells, scale in lost:
-        scaled = _table(pairs._replace(ground=scaled_ground(a.channels, scale)))
+        scaled = _table(scaled_ground(a.channels, scale), x, y)
         distances[cells] = unscaled_root(scaled[cells], scale)
     return distances
 
 
 def band_mask(band: Band, m: int, n: int) -> Array:
     require_path(band, m, n)
-    require_table(m, n)
-    spans, columns = core().band_spans(band, m, n), np.arange(n)
-    return (spans[:, :1] <= columns) & (columns < spans[:, 1:])
+    require_table(m, n, cell_bytes=1)
+    mask = np.zeros((m, n), np.uint8)
+    core().mark_band(band, mask)
+    return mask.view(bool)
 
 
 def envelope(values: Array, radius: int) -> tuple[Array, Array]:
@@ -152,7 +149,7 @@ def _limited_path(most_cells: int, pairs: Pairs) -> tuple[Path, float]:
         "Lower max_length",
     )
     costs = np.full((m + 2 * row_lags, n + 2 * column_lags), np.inf)
-    costs[row_lags : row_lags + m, column_lags : column_lags + n] = _table(pairs, copies=3)
+    costs[row_lags : row_lags + m, column_lags : column_lags + n] = _table(*pairs[:3], copies=3)
     layers = np.full((most_cells, row_lags + 1, column_lags + 1), np.inf)  # lag 0 is at index 1
     layers[0, 1, 1] = costs[row_lags, column_lags]
     for s in range(1, most_cells):

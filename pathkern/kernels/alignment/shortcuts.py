@@ -1,7 +1,7 @@
-"""Answers for a few clean float64 arrays, which it would take longer to check and pack.
+"""Answers for a few contiguous, finite float64 arrays, which would take longer to check and pack.
 
 Each returns None for anything else, or for a value near the ends of the float range. The caller
-then takes the long way, which knows what is wrong.
+then checks and packs the input, which gives any error its message.
 """
 
 import math
@@ -12,32 +12,54 @@ import numpy as np
 from pathkern._data.types import Array
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band, Ground, Rule
-from pathkern.kernels.alignment.dtw import DTW, LEAST_SQUARE, MOST_SQUARE
+from pathkern.kernels.alignment.dtw import LEAST_SQUARE, MOST_SQUARE
+from pathkern.kernels.alignment.lcss import lcss_rule
+from pathkern.kernels.alignment.paths import Path
 
 _SQUARED_DISTANCE = Ground("squared_distance")
+_PLAIN_NUMBERS = (float, int, np.float64)
 _MOST_PAIRS, _MOST_VALUES = 150, 32  # of a matrix, and of each of its sequences
 
 
-def dtw(s: Any, t: Any, band: Band) -> float | None:
-    square = core().sweep_clean_arrays(DTW, _SQUARED_DISTANCE, band, s, t)
+def distance(rule: Rule, s: Any, t: Any, band: Band) -> float | None:
+    """DTW's, or Fréchet's."""
+    square = core().sweep_clean_arrays(rule, _SQUARED_DISTANCE, band, s, t)
     return math.sqrt(square) if LEAST_SQUARE < square < MOST_SQUARE else None
 
 
-def dtw_path(s: Any, t: Any, band: Band) -> tuple[list[tuple[int, int]], float] | None:
-    path, square = core().trace_clean_arrays(band, s, t)
+def best_path(rule: Rule, s: Any, t: Any, band: Band) -> tuple[Path, float] | None:
+    path, square = core().trace_clean_arrays(rule, band, s, t)
     return (path, math.sqrt(square)) if LEAST_SQUARE < square < MOST_SQUARE else None
 
 
+def lcss(s: Any, t: Any, eps: Any, band: Band) -> float | None:
+    if band.kind == "itakura" or (rule := _lcss_rule(eps)) is None:  # that band may hold no path
+        return None
+    share = core().sweep_clean_arrays(rule, _SQUARED_DISTANCE, band, s, t)
+    return share if share >= 0 else None
+
+
+def lcss_path(s: Any, t: Any, eps: Any, band: Band) -> tuple[Path, float] | None:
+    if (rule := _lcss_rule(eps)) is None:
+        return None
+    path, share = core().trace_clean_arrays(rule, band, s, t)
+    return (path, share) if share >= 0 else None
+
+
+def _lcss_rule(eps: Any) -> Rule | None:
+    return lcss_rule(eps) if type(eps) in _PLAIN_NUMBERS and 1e-100 < eps < 1e100 else None
+
+
 def soft_dtw(s: Any, t: Any, gamma: Any, band: Band) -> float | None:
-    if type(gamma) not in (float, int) or not 1e-100 < gamma < 1e100:
+    if type(gamma) not in _PLAIN_NUMBERS or not 1e-100 < gamma < 1e100:
         return None
     value = (
         core().sweep_clean_arrays(Rule("gak", 1 / gamma), _SQUARED_DISTANCE, band, s, t) * -gamma
     )
-    return value if math.isfinite(value) else None
+    return float(value) if math.isfinite(value) else None
 
 
-def dtw_matrix(A: Any, B: Any, band: Band) -> Array | None:
+def distance_matrix(rule: Rule, A: Any, B: Any, band: Band) -> Array | None:
     others = A if B is None else B
     if not (_is_plain(A) and _is_plain(others) and 1 < len(A) * len(others) <= _MOST_PAIRS):
         return None
@@ -47,9 +69,9 @@ def dtw_matrix(A: Any, B: Any, band: Band) -> Array | None:
     matrix = np.zeros((len(rows), len(columns)))
     for i, s in enumerate(rows):
         for j in range(i + 1 if B is None else 0, len(columns)):
-            if (distance := dtw(s, columns[j], band)) is None:
+            if (value := distance(rule, s, columns[j], band)) is None:
                 return None
-            matrix[i, j] = distance
+            matrix[i, j] = value
     return matrix + matrix.T if B is None else matrix
 
 

@@ -44,5 +44,5 @@ def soft_dtw_job(
         workers,
         lambda values: finite_in(dtype, 0.0 + factor * values),  # adding 0 turns -0 into 0
         log_normalized if divergence else None,
-        key=("soft_dtw", factor, band[:3], dtype.name),
+        key=("soft_dtw", factor, band[:3], dtype),
     )

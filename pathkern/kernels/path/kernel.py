@@ -11,7 +11,7 @@ from pathkern._data.sequences import Sequences, concatenated, in_one_alphabet
 from pathkern._data.types import Array
 from pathkern._features.maps import FeatureMap, product_job
 from pathkern._schedule.tiles import Job, Workers
-from pathkern._sweep.jobs import own_values, sweep_job
+from pathkern._sweep.jobs import self_values, sweep_job
 from pathkern._sweep.steps import finite
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels.bandwidths import median_distance
@@ -200,7 +200,7 @@ class FittedPath(FittedKernel):
         sweepers = self._sweepers(data, data)
         if self.normalize and self.ground.in_unit_interval:
             return np.ones(len(data))
-        sums = finite(own_values(sweepers, workers), path_sums.ADVICE)
+        sums = finite(self_values(sweepers, workers), path_sums.ADVICE)
         return path_sums.normalized(sums, sums, sums) if self.normalize else sums
 
     def features(self, data: Sequences) -> FeatureMap | None:
@@ -213,7 +213,7 @@ class FittedPath(FittedKernel):
         """Each sequence's K(s, s) before normalising, by the direct sum."""
         sweepers = self._sweepers(data, data)
         tabled = [path_sums.with_weight_table(sweeper, self.weights) for sweeper in sweepers]
-        return own_values(tabled, Workers())
+        return self_values(tabled, Workers())
 
     def _sweepers(self, a: Sequences, b: Sequences) -> list[Sweeper]:
         steps = self.ground.steps(a, b, self.dtype).astype(self.dtype)

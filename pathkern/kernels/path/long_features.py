@@ -3,7 +3,8 @@
 With q = sqrt(c_hv² + c_d), r = c_hv + q and p = q / r, row i of L is r^i times the binomial
 distribution B(k; i, p). So L is a band, and is smooth in k over σ = sqrt(k (1 - p)). The sum over k
 then equals the trapezoid rule on points 0.44 σ apart, to within rounding, and each step meets about
-40 of those. Small k, where that rule fails, keep their whole numbers: a smooth window hands over.
+40 of those. For small k that rule fails, so every whole k is kept there, and a smooth window
+blends the two sums.
 """
 
 import math

@@ -62,16 +62,14 @@ def with_weight_table(sweeper: Sweeper, weights: PathWeights) -> Sweeper:
     return replace(sweeper, rule=sweeper.rule._replace(weights=table))
 
 
-def normalized(values: Array, own_rows: Array, own_columns: Array) -> Array:
-    """A sequence that is zero in feature space is 0 against everything."""
-    for own in (own_rows, own_columns):
-        if finite(own).min() < -1e-9 * abs(own).max():
+def normalized(values: Array, self_a: Array, self_b: Array) -> Array:
+    """K(s, t) / sqrt(K(s, s) K(t, t)). A sequence with K(s, s) = 0 is 0 against everything."""
+    for squares in (self_a, self_b):
+        if finite(squares).min() < -1e-9 * abs(squares).max():
             raise ValueError(
                 "K(s, s) is negative under this ground kernel, so it cannot be normalised: "
                 "use normalize=False"
             )
-    same = (values == own_rows) & (values == own_columns) & (values > 0)
-    row_scale, column_scale = (
-        np.where(own > 0, own, np.inf) ** -0.5 for own in (own_rows, own_columns)
-    )
+    same = (values == self_a) & (values == self_b) & (values > 0)  # exactly 1, despite rounding
+    row_scale, column_scale = (np.where(z > 0, z, np.inf) ** -0.5 for z in (self_a, self_b))
     return np.where(same, 1.0, finite(values) * (row_scale * column_scale))

@@ -12,7 +12,7 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._schedule.devices import CPU
 from pathkern._schedule.tiles import Job, Workers
-from pathkern._sweep.jobs import own_values, sweep_job
+from pathkern._sweep.jobs import self_values, sweep_job
 from pathkern._sweep.specs import Band, Rule
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels.fitted import FittedKernel
@@ -151,7 +151,7 @@ class FittedLocalAlignment(FittedKernel):
         return sweep_job(sweepers, workers, finish=lambda logarithms: logarithms / self.beta)
 
     def diagonal(self, data: Sequences, workers: Workers) -> Array:
-        logarithms = own_values([self._sweeper(data, data)], _on_the_processor(workers), self)
+        logarithms = self_values([self._sweeper(data, data)], _on_the_processor(workers), self)
         return np.sign(logarithms) if self.normalize else logarithms / self.beta
 
     def _sweeper(self, a: Sequences, b: Sequences) -> Sweeper:
@@ -176,7 +176,7 @@ def _on_the_processor(workers: Workers) -> Workers:
     return workers._replace(device=CPU)
 
 
-def _cosines(values: Array, own_a: Array, own_b: Array) -> Array:
+def _cosines(values: Array, self_a: Array, self_b: Array) -> Array:
     """A sequence of wildcards scores 0 against itself at a large β, and then against anything."""
-    lengths = np.sqrt(own_a) * np.sqrt(own_b)
+    lengths = np.sqrt(self_a) * np.sqrt(self_b)
     return values / np.where(lengths > 0, lengths, np.inf)
