@@ -6,9 +6,11 @@ The parts are dna, protein, small, sizes, gkmsvm, long and cells. `protein:1.34`
 `gkmsvm:2000` one size. All but the last part also run on pathkern 0.1.0.
 """
 
+import multiprocessing
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import common
 
@@ -22,6 +24,8 @@ from sklearn.svm import LinearSVC
 import pathkern as pk
 
 MOTIF = "TGACTCAG"
+SITE = "CCACCAGGGGGCGC"
+PEER_PATIENCE = 8  # times our time, after which gkmsvm-lite is stopped
 
 
 def random_strings(count: int, length: int, alphabet: str = "ACGT", seed: int = 0) -> list[str]:
@@ -36,6 +40,19 @@ def planted(count: int, length: int, seed: int = 0) -> tuple[list[str], np.ndarr
         start = rng.integers(length - len(MOTIF) + 1)
         X[i] = X[i][:start] + MOTIF + X[i][start + len(MOTIF) :]
     return X, np.arange(count) % 2
+
+
+def bound(count: int, length: int, seed: int = 0) -> tuple[list[str], np.ndarray]:
+    """Like a binding site, the motif is longer, on either strand, and has one base in five redrawn.
+
+    Only gapped k-mers find it, and they take the default longer than plain ones do.
+    """
+    X, rng = random_strings(count, length, seed=seed), np.random.default_rng(seed + 1)
+    for i in range(1, count, 2):
+        site = "".join(rng.choice(list("ACGT")) if rng.random() < 0.2 else base for base in SITE)
+        start = rng.integers(length - len(SITE) + 1)
+        X[i] = X[i][:start] + site + X[i][start + len(SITE) :]
+    return with_mixed_strands(X), np.arange(count) % 2
 
 
 def with_mixed_strands(X: list[str]) -> list[str]:
@@ -91,19 +108,31 @@ def sizes(data: Path, only: str) -> None:
 def gkmsvm(data: Path, only: str) -> None:
     from gkmsvm import train_gkmsvm
 
-    def peer(X: list[str]) -> object:
+    def peer(X: list[str]) -> Any:
         return train_gkmsvm(X[1::2], X[::2], device="cpu")
 
-    peer(planted(40, 300)[0])  # Numba compiles here
-    X_test, y_test = planted(400, 300, seed=2)
+    def race(X: list[str], sender: Any) -> None:
+        seconds, model = common.once(partial(peer, X))
+        sender.send(seconds)
+        sender.send(roc_auc_score(y_test, model(X_test).ravel()))
+
+    peer(bound(40, 300)[0])  # Numba compiles here
+    X_test, y_test = bound(400, 300, seed=2)
     common.header("Strings of 300 bases", "Seconds", "gkmsvm-lite", "Ratio", "AUC", "Its AUC")
     for count in [int(only)] if only else (2000, 10_000):
-        X, y = planted(count, 300)
+        X, y = bound(count, 300)
         seconds, ours = common.once(partial(pk.KernelClassifier().fit, X, y))
-        its_seconds, theirs = common.once(partial(peer, X))
-        decisions = ours.decision_function(X_test), theirs(X_test).ravel()
-        areas = (roc_auc_score(y_test, values) for values in decisions)
-        common.row(count, seconds, its_seconds, its_seconds / seconds, *areas)
+        area = roc_auc_score(y_test, ours.decision_function(X_test))
+        receiver, sender = multiprocessing.Pipe(duplex=False)
+        child = multiprocessing.get_context("fork").Process(target=race, args=(X, sender))
+        child.start()
+        sender.close()  # so that a failure of the child is an error here, and no win
+        if receiver.poll(patience := PEER_PATIENCE * seconds):
+            its_seconds, its_area = receiver.recv(), receiver.recv()
+            common.row(count, seconds, its_seconds, its_seconds / seconds, area, its_area)
+        else:
+            common.row(count, seconds, f"over {patience:.0f}", f"over {PEER_PATIENCE}", area, "")
+        child.kill()
 
 
 def long(data: Path, only: str) -> None:

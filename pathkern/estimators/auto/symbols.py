@@ -30,9 +30,7 @@ from pathkern.kernels.fitted import FeatureProduct, FittedKernel
 # The sample has this many steps, within these numbers of sequences: a few seconds' work.
 _SAMPLED_STEPS, _LEAST_SAMPLED, _MOST_SAMPLED = 200_000, 200, 1000
 _MOST_STEPS_IN_DUAL = 1_000_000  # beyond it, iteration is quicker than a Gram matrix of k-mers
-_LEAST_EXPLAINED = (
-    0.03  # of the targets' variance; with less, a sample tells no family from another
-)
+_LEAST_EXPLAINED = 0.03  # of the targets' variance; with less, no family stands out in a sample
 _LEAST_WEIGHT = 0.05  # a smaller one changes few predictions, and still costs its time
 _ALIGNED_CELLS = 1e11  # half a minute; beyond it, sequences are aligned only with landmarks
 _LEAST_LANDMARKS, _MOST_LANDMARKS = 256, 2500
@@ -127,7 +125,8 @@ def _weights(families: list[Family], solutions: list[Solution], problem: Problem
     weights = stack_weights(problem, [solution.left_out for solution in solutions])
     constant = np.broadcast_to(problem.shares @ problem.targets, problem.targets.shape)
     if min(s.error for s in solutions) > (1 - _LEAST_EXPLAINED) * problem.error(constant):
-        weights = np.full(len(families), 1 / len(families))
+        weights = np.array([family.is_fallback for family in families], float)
+        weights /= weights.sum()
     assured = np.array([family.least_weight for family in families])
     weights = assured + (1 - assured.sum()) * weights
     weights[weights < _LEAST_WEIGHT] = 0

@@ -61,6 +61,9 @@ class KmerKernel(SequenceKernel):
         residue match nothing; for "dna", U is T. "auto" goes by the letters of the data.
     normalize : bool
         Divide by sqrt(K(s, s) K(t, t)).
+    patterns : None or a whole number
+        Count only this many of the C(window, k) choices of places, spread evenly from the most
+        compact to the widest. Time goes with their number, and a few dozen learn as well as all.
 
     An unfitted kernel takes each "auto" from the first collection that it is given.
 
@@ -90,6 +93,7 @@ class KmerKernel(SequenceKernel):
         overhang: bool = False,
         molecule: str | None = "auto",
         normalize: bool = True,
+        patterns: int | None = None,
         *,
         dtype: Any = "float64",
         n_jobs: int | None = None,
@@ -105,6 +109,7 @@ class KmerKernel(SequenceKernel):
         self.overhang = overhang
         self.molecule = molecule
         self.normalize = normalize
+        self.patterns = patterns
         self.dtype = dtype
         self.n_jobs = n_jobs
         self.progress = progress
@@ -123,7 +128,8 @@ class KmerKernel(SequenceKernel):
         if flag("both_strands", strands) and molecule != "dna":
             raise ValueError("both_strands needs nucleotides, and molecule 'dna' or 'auto'")
         overhang, from_ends = flag("overhang", self.overhang), flag("from_ends", self.from_ends)
-        kmers = Kmers(k, window, overhang, molecule, bool(strands), self._basis(), from_ends)
+        most = None if self.patterns is None else whole("patterns", self.patterns, 1)
+        kmers = Kmers(k, window, overhang, molecule, bool(strands), self._basis(), from_ends, most)
         return FittedKmers(kmers, flag("normalize", self.normalize), precision(self.dtype).name)
 
     def _molecule(self, data: Sequences) -> str | None:

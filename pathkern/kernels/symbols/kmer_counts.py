@@ -24,6 +24,7 @@ ENTRIES = 1 << 21
 """Of the sparse matrices that are made at a time: some tens of megabytes."""
 MOST_TABULATED = 1 << 23
 """Keys below this index a table. Larger ones must be sorted."""
+_CACHED_PARTS = 8  # an eighth of ENTRIES stays in the cache, where a product takes half the time
 
 
 class Windows(NamedTuple):
@@ -50,6 +51,7 @@ class Kmers:
     """(segments, rank): `basis @ basis.T` is the weight of a match between two segments."""
     from_ends: bool
     """Whether the segments are single windows, counted from the start and again from the end."""
+    most_patterns: int | None = None
 
     @property
     def rank(self) -> int:
@@ -66,8 +68,13 @@ class Kmers:
         Where position does not count, some patterns have the same counts: shifted ones, if windows
         may overhang, and mirror images, on both strands.
         """
+        chosen = list(combinations(range(self.window), self.k))
+        if self.most_patterns is not None and self.most_patterns < len(chosen):
+            chosen.sort(key=lambda places: places[-1] - places[0])
+            middles = (2 * np.arange(self.most_patterns) + 1) * len(chosen)
+            chosen = [chosen[i] for i in middles // (2 * self.most_patterns)]
         copies: dict[tuple[int, ...], int] = {}
-        for places in combinations(range(self.window), self.k):
+        for places in chosen:
             forms = [places, tuple(self.window - 1 - place for place in places[::-1])]
             if self.overhang:
                 forms = [tuple(place - form[0] for place in form) for form in forms]
@@ -188,7 +195,7 @@ class Kmers:
     def counts(self, data: Sequences, check: Check) -> Iterator[SparseArray]:
         """The features of a collection, some columns at a time. Their order is of no meaning."""
         windows, radix = self.windows(data), self.radix(data)
-        for chosen in self.pattern_runs(windows.counts.nnz):
+        for chosen in self.pattern_runs(windows.counts.nnz * _CACHED_PARTS):
             check()
             keys, valid = self.keys(windows, chosen, radix)
             distinct, columns = numbered(keys[valid], self.key_limit(radix))
