@@ -118,6 +118,31 @@ def test_common_and_rare_kmers_in_a_large_collection(rng):
     assert_array_equal(kernel.transform(X[:50]), counts[:50] @ counts.T)
 
 
+@pytest.mark.parametrize("length", [150, 9001])
+def test_counts_are_exact_in_every_lane(backend, words, length):
+    """The longer strings have products that float32 cannot hold."""
+    X = ["A" * (length - 100) + s for s in words(41, 90, 100)]
+    counts = np.array([[s.count(base) for base in "ACGT"] for s in X])
+    kernel = pk.KmerKernel(1, both_strands=False, molecule="dna", normalize=False)
+    assert_array_equal(kernel(X), counts @ counts.T)
+    assert_array_equal(kernel(X[:3], X[2:]), counts[:3] @ counts[2:].T)
+
+
+@pytest.mark.parametrize("both_strands", [False, True])
+def test_some_of_the_patterns(any_batches, words, both_strands):
+    """Of the ten, four span 2 places, three span 3, two span 4 and one spans 5."""
+    X, new, chosen = words(5, 6, 30), words(1, 9, 9), [(1, 2), (1, 3), (1, 4)]
+
+    def features(s):
+        strands = [s, reverse_complement(s)][: 1 + both_strands]
+        return [f for z in strands for _, f in gapped_kmers(z, 2, 5) if f[0] in chosen]
+
+    expected = matrix(lambda s, t: sum(map(features(s).count, features(t))), X + new, X)
+    kernel = pk.KmerKernel(2, 5, both_strands, normalize=False, patterns=3)
+    assert_every_route_gives(expected, kernel, X, new)
+    assert_allclose(kernel.set_params(patterns=11)(X), kernel.set_params(patterns=None)(X))
+
+
 def test_the_default_suits_the_alphabet(words):
     def settings(X):
         kernel = pk.KmerKernel().fit(X)
@@ -156,6 +181,7 @@ def test_numbers_are_symbols():
         ({"k": 20, "window": 60}, "ways to choose"),
         ({"both_strands": True}, "needs nucleotides"),
         ({"molecule": "rna"}, "molecule must be one of"),
+        ({"patterns": 0}, "patterns must be a whole number"),
         ({"segments": 0}, "segments must be"),
     ],
 )

@@ -8,7 +8,7 @@ precision, as `avx2_float64` and so on, and `pathkern._sweep.backend` picks one.
     chebyshev     the Chebyshev kernels among those
     matrix        a ground kernel on its own, between two tables
     pieces        piecewise polynomials, for the Gaussian's features
-    sparse        the inner products of sparse features
+    sparse        sparse features: their counts and their inner products
 
 `rules/` holds the recurrences, a file for each. `rules/rule.pxi` says how to write one.
 

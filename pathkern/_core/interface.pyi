@@ -136,6 +136,22 @@ class Core(Protocol):
     def chebyshev_rows(
         self, x: Array, order: int, second_kind: bool, vector: bool, rescale: bool
     ) -> Array: ...
+    def count_columns(
+        self, starts: Array, items: Array, shares: Array, columns: Array, width: int
+    ) -> tuple[Array, Array, Array]: ...
+    def add_panel_products(
+        self,
+        x_starts: Array,
+        x_features: Array,
+        x_values: Array,
+        y_starts: Array,
+        y_features: Array,
+        y_values: Array,
+        width: int,
+        weight: float,
+        out: Array,
+        upper: bool,
+    ) -> None: ...
     def add_sparse_products(
         self,
         x_starts: Array,
@@ -144,6 +160,7 @@ class Core(Protocol):
         y_starts: Array,
         y_rows: Array,
         y_values: Array,
+        weight: float,
         out: Array,
         upper: bool,
     ) -> None: ...

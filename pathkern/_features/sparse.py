@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pathkern._data.sequences import Sequences
-from pathkern._data.types import Array
+from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap, Stacked, features_of
-from pathkern._schedule.tiles import Workers, blocks
+from pathkern._schedule.tiles import Workers
 from pathkern._sweep.backend import core
 
 SparseArray = Any
 """One of SciPy's, in compressed rows."""
 
-_LEAST_DENSITY = 0.2  # BLAS multiplies about 25 times as fast as an inverted index does
-_LEAST_DENSE_ROWS = 32  # below that, writing the features out costs more than it saves
-_DENSE_VALUES = 1 << 22
+_WIDEST_PANEL = 1 << 17  # features; a wider one has left the cache
 
 
 class Table(Protocol):
@@ -72,20 +71,28 @@ class _SideBySide:
         return np.vstack([table.transposed_times(vectors * factor) for table, factor in parts])
 
 
-def add_products(x: SparseArray, y: SparseArray, out: Array) -> None:
-    """`out += x @ y.T`. If y is x, only the upper half is sure to be filled."""
-    columns = y.tocsc()
-    sizes = np.diff(columns.indptr)
-    # Most of the work lies in the common features, and BLAS is quicker at those.
-    is_common = sizes > max(_LEAST_DENSITY * y.shape[0], _LEAST_DENSE_ROWS)
-    if x.shape[0] > _LEAST_DENSE_ROWS and len(common := np.flatnonzero(is_common)):
-        others = columns if y is x else x.tocsc()
-        for part in blocks(len(common), _DENSE_VALUES // max(x.shape[0], y.shape[0])):
-            right = columns[:, common[part]].toarray()
-            out += (right if y is x else others[:, common[part]].toarray()) @ right.T
-        columns.data[np.repeat(is_common, sizes)] = 0
-        columns.eliminate_zeros()
-    core().add_sparse_products(*_arrays(x), *_arrays(columns), out, y is x)
+def add_products(x: SparseArray, y: SparseArray, weight: float, out: Array, dtype: Any) -> None:
+    """`out += weight * x @ y.T`. If y is x, only the upper half is sure to be filled.
+
+    A row's products may be summed in `dtype`. No row may list a feature twice.
+    """
+    routines, width = core(np.dtype(dtype).itemsize), x.shape[1]
+    if width <= _WIDEST_PANEL:
+        sizes = np.bincount(x.indices, minlength=width)
+        matches = sizes @ (sizes if y is x else np.bincount(y.indices, minlength=width))
+        # A panel takes as long over one entry of x as an inverted index takes over one match.
+        if x.nnz * -(-y.shape[0] // routines.lanes) < matches:
+            return routines.add_panel_products(*_arrays(x), *_arrays(y), width, weight, out, y is x)
+    return routines.add_sparse_products(*_arrays(x), *_arrays(y.tocsc()), weight, out, y is x)
+
+
+def column_counts(items: SparseArray, columns: Indices, width: int) -> SparseArray:
+    """The sum of `items @ E` over the rows of `columns`, where E[item, row[item]] is 1.
+
+    A negative column counts nowhere.
+    """
+    counted = core().count_columns(*_arrays(items), np.ascontiguousarray(columns, np.int32), width)
+    return csr_array(counted, (items.shape[0], width))
 
 
 def _arrays(matrix: SparseArray) -> tuple[Array, Array, Array]:

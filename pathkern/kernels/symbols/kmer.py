@@ -231,10 +231,13 @@ class FittedKmers(FittedKernel):
         """a against b, or the upper half of a against itself."""
         both = a if b is None else concatenated(a, b)
         values, squares = np.zeros((len(a), len(b or a))), np.zeros(len(both))
-        for counts in self.kmers.counts(both, check):
-            squares += row_squares(counts)
+        for counts, weight in self.kmers.counts(both, check):
+            own = row_squares(counts)
+            squares += weight * own
+            # No product exceeds the larger square, and float32 holds whole numbers up to 2 ** 24.
+            dtype = np.float32 if self.kmers.is_anywhere and own.max() <= 1 << 24 else np.float64
             sides = (counts, counts) if b is None else (counts[: len(a)], counts[len(a) :])
-            add_products(sides[0], sides[1], values)
+            add_products(sides[0], sides[1], weight, values, dtype)
         if self.normalize:
             scales = inverse_roots(squares)
             values *= np.outer(scales[: len(a)], scales[-len(b or a) :])

@@ -8,7 +8,7 @@ so the second stays small however many sequences there are.
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from scipy.sparse import csr_array, hstack
 from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices
-from pathkern._features.sparse import SparseArray
+from pathkern._features.sparse import SparseArray, column_counts
 from pathkern.kernels.symbols.molecules import RESIDUES, residue_codes
 
 ENTRIES = 1 << 21
@@ -58,7 +58,8 @@ class Kmers:
         return self.basis.shape[1] * (1 + self.from_ends)
 
     @property
-    def _is_anywhere(self) -> bool:
+    def is_anywhere(self) -> bool:
+        """Whether position does not count. Then the counts are whole numbers."""
         return len(self.basis) == 1 and not self.from_ends
 
     @cached_property
@@ -78,9 +79,10 @@ class Kmers:
             forms = [places, tuple(self.window - 1 - place for place in places[::-1])]
             if self.overhang:
                 forms = [tuple(place - form[0] for place in form) for form in forms]
-            first = min(forms[: 1 + self.both_strands]) if self._is_anywhere else places
+            first = min(forms[: 1 + self.both_strands]) if self.is_anywhere else places
             copies[first] = copies.get(first, 0) + 1
-        return np.array(list(copies)), np.array(list(copies.values()), float)
+        ordered = sorted(copies, key=copies.__getitem__)  # equal weights can share a product
+        return np.array(ordered), np.array([copies[places] for places in ordered], float)
 
     def radix(self, data: Sequences) -> int:
         """The number of different symbols."""
@@ -111,7 +113,7 @@ class Kmers:
             codes, lengths = both, np.repeat(lengths, 2)
 
         after = (self.window - self.k) * self.overhang
-        before = 0 if self._is_anywhere else after  # those patterns all start at place 0
+        before = 0 if self.is_anywhere else after  # those patterns all start at place 0
         spans = lengths + before + after
         origins, numbers = np.cumsum(spans) - spans, np.maximum(spans - self.window + 1, 0)
         padded = np.full(spans.sum(), -1, np.min_scalar_type(-radix - 1))
@@ -120,7 +122,7 @@ class Kmers:
         firsts = np.repeat(origins, numbers) + places
         ends = np.append(0, np.cumsum(numbers))[::strands]
 
-        if self._is_anywhere:
+        if self.is_anywhere:
             components, shares = np.zeros(len(firsts), np.int32), np.ones(len(firsts))
         else:
             rows = self._basis_rows(places, np.repeat(numbers, numbers))
@@ -192,19 +194,34 @@ class Kmers:
         roots = np.broadcast_to(np.sqrt(self.patterns[1][chosen]), valid.shape)[valid]
         return _sparse_rows(roots, columns, np.append(0, np.cumsum(valid.sum(axis=1))), width)
 
-    def counts(self, data: Sequences, check: Check) -> Iterator[SparseArray]:
-        """The features of a collection, some columns at a time. Their order is of no meaning."""
-        windows, radix = self.windows(data), self.radix(data)
-        for chosen in self.pattern_runs(windows.counts.nnz * _CACHED_PARTS):
+    def counts(self, data: Sequences, check: Check) -> Iterator[tuple[SparseArray, float]]:
+        """A collection's counts, some columns at a time, with the weight of their products.
+
+        The order of the columns is of no meaning.
+        """
+        windows, radix, copies = self.windows(data), self.radix(data), self.patterns[1]
+        keys_each = self.key_limit(radix) // len(copies)
+        runs = self.pattern_runs(windows.counts.nnz * _CACHED_PARTS)
+        cuts = {*(run.start for run in runs), *(np.flatnonzero(np.diff(copies)) + 1).tolist()}
+        for start, stop in pairwise([*sorted(cuts), len(copies)]):
             check()
-            keys, valid = self.keys(windows, chosen, radix)
-            distinct, columns = numbered(keys[valid], self.key_limit(radix))
-            yield windows.counts @ self.shown(chosen, columns, valid, len(distinct))
+            keys, valid = (part.T for part in self.keys(windows, slice(start, stop), radix))
+            width = (stop - start) * keys_each
+            if width <= keys.size and keys.dtype.kind == "i":
+                columns = np.where(valid, keys - start * keys_each, -1)
+            else:  # most keys never occur
+                distinct, numbers = numbered(keys[valid], self.key_limit(radix))
+                columns, width = np.full(keys.shape, -1, np.int32), len(distinct)
+                columns[valid] = numbers
+            yield column_counts(windows.counts, columns, width), copies[start]
 
     def squares(self, data: Sequences, check: Check) -> Array:
         """The squared length of each sequence's features."""
-        parts = (data.take(rows) for rows in self.batches(data, ENTRIES >> 3))
-        return np.concatenate([sum(map(row_squares, self.counts(part, check))) for part in parts])
+        squares = np.zeros(len(data))
+        for rows in self.batches(data, ENTRIES >> 3):
+            for counts, weight in self.counts(data.take(rows), check):
+                squares[rows] += weight * row_squares(counts)
+        return squares
 
 
 def row_squares(matrix: SparseArray) -> Array:
