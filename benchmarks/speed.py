@@ -45,7 +45,8 @@ def gram(_: Path | None) -> None:
         "Length",
         "DTW, 1e9 cells/s",
         "× tslearn",
-        "× fastest peer",
+        "× the fastest peer",
+        "That peer",
         "GAK, 1e9 cells/s",
         "× tslearn",
         "Direct path × tslearn's GAK",
@@ -61,7 +62,8 @@ def gram(_: Path | None) -> None:
             length,
             peers.cells(X, False) / dtw_time / 1e9,
             theirs["tslearn"] / dtw_time,
-            f"{theirs[best] / dtw_time:.0f} ({best})",
+            theirs[best] / dtw_time,
+            best,
             peers.cells(X, True) / gak_time / 1e9,
             their_gak / gak_time,
             their_gak / fitted(pk.PathKernel(method="direct"), X)[0],
@@ -87,29 +89,23 @@ def path(data: Path | None) -> None:
         X = pk.read_dataset(data / "symbols/splice.data")[0]
         one_hot = np.equal.outer([list(s) for s in X], list("ACGT")).reshape(len(X), -1) * 1.0
         ours, theirs = fitted(pk.PathKernel(), X)[0], timed(lambda: rbf_kernel(one_hot))[0]
-        row("Splice, 3,190 × 60 symbols", ours, f"{ours / theirs:.2f} of rbf_kernel's time")
+        print(f"\nSplice junctions: {ours:.3f} s, or {ours / theirs:.2f} of rbf_kernel's time")
 
 
 def alignment(_: Path | None) -> None:
-    header(
-        "Length",
-        "Soft-DTW × tslearn",
-        "Wide-range GAK × tslearn",
-        "float32 DTW × float64",
-        "Radius 10% × no band",
-    )
+    header("Length", "Soft-DTW, γ = 1", "GAK, σ = 0.02", "LCSS", "Fréchet", "float32 DTW × float64")
     for length in LENGTHS:
         X, ratios = walks(200 if length < 1000 else 64, length), []
-        for name, options in (("cdist_soft_dtw", {}), ("cdist_gak", {"sigma": 0.02})):
+        for name, options, theirs, diagonal in (
+            ("cdist_soft_dtw", {}, tslearn.cdist_soft_dtw, True),
+            ("cdist_gak", {"sigma": 0.02}, partial(tslearn.cdist_gak, sigma=0.02), True),
+            ("cdist_lcss", {"eps": 0.5}, peers.lcss_peers(0.5)["tslearn"], False),
+            ("cdist_frechet", {}, tslearn.cdist_frechet, False),
+        ):
             ours, values = timed(partial(getattr(metrics, name), X, **options))
-            ratios.append(
-                peers.seconds(partial(getattr(tslearn, name), **options), X, values) / ours
-            )
-        X = walks(256, length)
-        plain = timed(partial(metrics.cdist_dtw, X))[0]
-        for options in ({"dtype": "float32"}, {"sakoe_chiba_radius": length // 10}):
-            ratios.append(plain / timed(partial(metrics.cdist_dtw, X, **options))[0])
-        row(length, *ratios)
+            ratios.append(peers.seconds(theirs, X, values, diagonal) / ours)
+        double = timed(partial(metrics.cdist_dtw, X))[0]
+        row(length, *ratios, double / timed(partial(metrics.cdist_dtw, X, dtype="float32"))[0])
 
 
 def rules(_: Path | None) -> None:
@@ -126,23 +122,17 @@ def rules(_: Path | None) -> None:
         row(length, *(seconds / plain for seconds in others))
 
 
-def elastic(_: Path | None) -> None:
-    def their_lcss(X: Any) -> Any:  # tslearn has no matrix of it
-        values = np.eye(len(X))
-        for i, j in zip(*np.triu_indices(len(X), 1), strict=True):
-            values[i, j] = values[j, i] = tslearn.lcss(X[i], X[j], 0.5)
-        return values
-
-    header("Length", "LCSS × tslearn", "Fréchet × tslearn")
-    for length in LENGTHS:
-        X, ratios = walks(200 if length < 1000 else 64, length), []
-        for ours, theirs in (
-            (partial(metrics.cdist_lcss, eps=0.5), their_lcss),
-            (metrics.cdist_frechet, tslearn.cdist_frechet),
-        ):
-            seconds, values = timed(partial(ours, X))
-            ratios.append(peers.seconds(theirs, X, values, diagonal=False) / seconds)
-        row(length, *ratios)
+def features(_: Path | None) -> None:
+    header("Default SVM", "Training series", "Support vectors", "ms to predict one")
+    for count in (100, 1000):
+        X = walks(count, 150)
+        noise = np.random.default_rng(0).normal(size=count)  # so that nearly all support it
+        for svm, y in ((pk.KernelSVC(C=1), noise > 0), (pk.KernelSVR(C=1), noise)):
+            seconds = timed(partial(svm.fit(X, y).predict, X[:1]), 0.1)[0]
+            row(f"`{type(svm).__name__}`", count, len(svm.support_), 1e3 * seconds)
+    header("`KernelFeatures` on 20 series of length", "Seconds")
+    for length in (10_000, 100_000):
+        row(length, common.once(partial(pk.KernelFeatures().fit_transform, walks(20, length)))[0])
 
 
 def float32(_: Path | None) -> None:
@@ -250,7 +240,7 @@ def _published_errors(sets: list[Any], published: pd.DataFrame) -> None:
 
 SECTIONS = {
     f.__name__: f
-    for f in (gram, threads, path, alignment, rules, elastic, float32, pair, chebyshev, neighbors)
+    for f in (gram, threads, path, alignment, rules, features, float32, pair, chebyshev, neighbors)
 }
 
 if __name__ == "__main__":
