@@ -9,10 +9,9 @@ from numpy.testing import assert_allclose
 
 import pathkern as pk
 from pathkern import metrics
+from pathkern._schedule.tiles import fill_matrix
 from pathkern._sweep import function_tables
-from pathkern.kernels.alignment import shortcuts
-from pathkern.kernels.alignment.bands import band_of
-from pathkern.kernels.alignment.dtw import DTW
+from pathkern.metrics import _arguments
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -198,12 +197,18 @@ def test_float32_metrics_are_close(walks):
 
 @pytest.mark.parametrize("band", BANDS, ids=str)
 @pytest.mark.parametrize("channels", [1, 2])
-def test_a_few_small_arrays_give_what_their_lists_do(walks, band, channels):
+def test_a_few_small_arrays_give_what_their_lists_do(walks, monkeypatch, band, channels):
     X = walks(5, 8, 16, channels)
     lists, options = [s.tolist() for s in X], named(band)
-    assert shortcuts.distance_matrix(DTW, X, None, band_of(*options.values())) is not None
+    others = [metrics.cdist_frechet, metrics.cdist_soft_dtw]
+    others += [metrics.cdist_lcss] * ("slope" not in band)
+    from_lists = [function(lists, **options) for function in others]
+    monkeypatch.setattr(_arguments, "fill_matrix", None)  # so arrays must not reach the scheduler
+    for function, values in zip(others, from_lists, strict=True):
+        assert_allclose(function(X, **options), values, rtol=1e-12)
     expected = reference.matrix(lambda s, t: reference.dtw(s, t, **band), X)
     assert_allclose(metrics.cdist_dtw(X, **options), expected, rtol=1e-13)
+    monkeypatch.setattr(_arguments, "fill_matrix", fill_matrix)
     assert_allclose(metrics.cdist_dtw(X[:1], X[1:], **options), expected[:1, 1:], rtol=1e-13)
     assert_allclose(metrics.cdist_dtw(X[:2], X, **options), expected[:2], rtol=1e-13)
     for i in range(4):
@@ -227,6 +232,8 @@ def test_a_few_small_arrays_give_what_their_lists_do(walks, band, channels):
         metrics.frechet,
         lambda s, t: metrics.lcss_path(s, t)[1],
         lambda s, t: metrics.cdist_frechet([s, t]),
+        lambda s, t: metrics.cdist_lcss([s, t]),
+        lambda s, t: metrics.cdist_soft_dtw([s], [t]),
         pk.GlobalAlignmentKernel(1).pair,
     ],
 )
@@ -239,6 +246,14 @@ def test_small_arrays_are_still_checked(function):
     expected = function(s, np.array([0.0, 3]))
     for same in (np.array([0, 3, np.nan]), np.array([3.0, 0])[::-1], np.array([0, 3], ">f8")):
         assert_allclose(function(s, same), expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "function", [metrics.cdist_dtw, metrics.cdist_lcss, metrics.cdist_soft_dtw]
+)
+def test_a_few_small_arrays_with_their_channels_first_are_refused(rng, function):
+    with pytest.raises(ValueError, match="9 channels, but a length of only 2"):
+        function(list(rng.normal(size=(3, 2, 9))))
 
 
 @pytest.mark.parametrize("local", ["cuturi", "plain"])

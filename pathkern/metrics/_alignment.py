@@ -1,6 +1,7 @@
 """DTW, soft-DTW and GAK: one pair, or a matrix."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from pathkern._data.statistics import moments
 from pathkern._data.types import Array
 from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
-from pathkern._sweep.specs import Band
+from pathkern._sweep.specs import Band, Rule
 from pathkern._sweep.steps import finite
 from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.bands import band_of
@@ -26,6 +27,7 @@ from pathkern.metrics._arguments import (
     matrix,
     packed_pair,
     require_numpy,
+    small_matrix,
     traced_pair,
 )
 
@@ -130,7 +132,10 @@ def cdist_soft_dtw(
     require_numpy(be)
     band = band_of(sakoe_chiba_radius, itakura_max_slope, global_constraint)
     workers = Workers.of(n_jobs, bool(verbose), device)
-    return matrix(_soft_dtw(gamma, band, False), dataset1, dataset2, workers, dtype)
+    pair = partial(shortcuts.soft_dtw, gamma=gamma, band=band)
+    small = small_matrix(pair, Rule("gak"), dataset1, dataset2, band, workers, dtype)
+    job = _soft_dtw(gamma, band, False)
+    return matrix(job, dataset1, dataset2, workers, dtype) if small is None else small
 
 
 def cdist_soft_dtw_normalized(

@@ -63,8 +63,23 @@ def distance_matrix(
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
         return DtwDistances(a, b, band, dtype, rule).job(workers)
 
-    if workers.device is CPU and not workers.progress and parameters.precision(dtype) == np.float64:
-        small = shortcuts.distance_matrix(rule, dataset1, dataset2, band)
-        if small is not None:
-            return small
-    return matrix(job, dataset1, dataset2, workers, dtype)
+    def pair(s: Any, t: Any) -> float | None:
+        return shortcuts.distance(rule, s, t, band)
+
+    small = small_matrix(pair, rule, dataset1, dataset2, band, workers, dtype)
+    return matrix(job, dataset1, dataset2, workers, dtype) if small is None else small
+
+
+def small_matrix(
+    pair: shortcuts.PairFunction,
+    rule: Rule,
+    A: Any,
+    B: Any,
+    band: Band,
+    workers: Workers,
+    dtype: Any,
+) -> Array | None:
+    """`shortcuts.matrix`, unless the caller has asked for what only the scheduler offers."""
+    if workers.device is not CPU or workers.progress or parameters.precision(dtype) != np.float64:
+        return None
+    return shortcuts.matrix(pair, rule, A, B, band)

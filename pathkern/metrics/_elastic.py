@@ -1,16 +1,24 @@
 """LCSS and the discrete Fréchet distance: one pair, or a matrix."""
 
+from functools import partial
 from typing import Any
 
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern._schedule.tiles import Job, Workers
 from pathkern._sweep.jobs import sweep_job
+from pathkern._sweep.specs import Rule
 from pathkern.kernels.alignment import shortcuts
 from pathkern.kernels.alignment.bands import band_of
 from pathkern.kernels.alignment.dtw import FRECHET, dtw_pair
 from pathkern.kernels.alignment.lcss import lcss_sweeper
-from pathkern.metrics._arguments import distance_matrix, matrix, packed_pair, require_numpy
+from pathkern.metrics._arguments import (
+    distance_matrix,
+    matrix,
+    packed_pair,
+    require_numpy,
+    small_matrix,
+)
 
 
 def lcss(
@@ -61,7 +69,10 @@ def cdist_lcss(
     def job(a: Sequences, b: Sequences, workers: Workers, dtype: Any) -> Job:
         return sweep_job([lcss_sweeper(a, b, eps, band)], workers)
 
-    return matrix(job, dataset1, dataset2, Workers.of(n_jobs, bool(verbose), device), dtype)
+    workers = Workers.of(n_jobs, bool(verbose), device)
+    pair = partial(shortcuts.lcss, eps=eps, band=band)
+    small = small_matrix(pair, Rule("lcss"), dataset1, dataset2, band, workers, dtype)
+    return matrix(job, dataset1, dataset2, workers, dtype) if small is None else small
 
 
 def frechet(

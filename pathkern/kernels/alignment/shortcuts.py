@@ -5,10 +5,12 @@ then checks and packs the input, which gives any error its message.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from pathkern._data.sequences import FEW_CHANNELS
 from pathkern._data.types import Array
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band, Ground, Rule
@@ -18,7 +20,10 @@ from pathkern.kernels.alignment.paths import Path
 
 _SQUARED_DISTANCE = Ground("squared_distance")
 _PLAIN_NUMBERS = (float, int, np.float64)
-_MOST_PAIRS, _MOST_VALUES = 150, 32  # of a matrix, and of each of its sequences
+# In the time of a cell of one channel: a call for one pair, and the scheduling of a matrix.
+_CALL_WORK, _SCHEDULING_WORK = 800, 120_000
+
+PairFunction = Callable[[Any, Any], float | None]
 
 
 def distance(rule: Rule, s: Any, t: Any, band: Band) -> float | None:
@@ -56,25 +61,45 @@ def soft_dtw(s: Any, t: Any, gamma: Any, band: Band) -> float | None:
     value = (
         core().sweep_clean_arrays(Rule("gak", 1 / gamma), _SQUARED_DISTANCE, band, s, t) * -gamma
     )
-    return float(value) if math.isfinite(value) else None
+    return float(value) + 0.0 if math.isfinite(value) else None  # adding 0 turns -0 into 0
 
 
-def distance_matrix(rule: Rule, A: Any, B: Any, band: Band) -> Array | None:
+def matrix(pair: PairFunction, rule: Rule, A: Any, B: Any, band: Band) -> Array | None:
+    """By calling `pair`, one of the functions above, if that is quicker than scheduling tiles."""
     others = A if B is None else B
-    if not (_is_plain(A) and _is_plain(others) and 1 < len(A) * len(others) <= _MOST_PAIRS):
+    if not (_is_plain(A) and _is_plain(others) and len(A) and len(others)):
+        return None
+    pairs = len(A) * (len(A) + 1) // 2 if B is None else len(A) * len(others)
+    # A sum over alignments takes about three times as long as the best one.
+    budget = _SCHEDULING_WORK / pairs / (3 if rule.traits.returns == "logarithm" else 1)
+    if budget < _CALL_WORK:
         return None
     rows, columns = list(A), list(others)
-    if any(type(s) is not np.ndarray or s.size > _MOST_VALUES for s in rows + columns):
+    if not all(map(_is_oriented, rows + columns)):
         return None
-    matrix = np.zeros((len(rows), len(columns)))
+    lengths = [len(s) for s in rows + columns]
+    row_cells = band.cells_in_a_row(min(lengths), max(lengths))
+    if _CALL_WORK + max(s.size for s in rows + columns) * row_cells > budget:
+        return None
+    values = np.zeros((len(rows), len(columns)))
+    # A distance's diagonal is 0, and the pairs beside it check every sequence.
+    skipped = rule.traits.returns == "cost" and len(rows) > 1
     for i, s in enumerate(rows):
-        for j in range(i + 1 if B is None else 0, len(columns)):
-            if (value := distance(rule, s, columns[j], band)) is None:
+        for j in range(i + skipped if B is None else 0, len(columns)):
+            if (value := pair(s, columns[j])) is None:
                 return None
-            matrix[i, j] = value
-    return matrix + matrix.T if B is None else matrix
+            values[i, j] = value
+            if B is None:
+                values[j, i] = value
+    return values
 
 
 def _is_plain(X: Any) -> bool:
-    """A list, or an array whose layout needs no warning."""
-    return type(X) is list or (type(X) is np.ndarray and X.ndim > 1 and math.prod(X.shape[2:]) < 5)
+    return type(X) is list or (type(X) is np.ndarray and X.ndim > 1)
+
+
+def _is_oriented(s: Any) -> bool:
+    """Whether it is an array that cannot be mistaken for one of (channels, length)."""
+    if type(s) is not np.ndarray or s.ndim == 0:
+        return False
+    return s.ndim == 1 or s.shape[1] <= max(len(s), FEW_CHANNELS)
