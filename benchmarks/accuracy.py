@@ -94,12 +94,15 @@ def main() -> None:
     parser.add_argument(
         "--published", type=Path, help="a CSV of accuracies, with a set in each row"
     )
-    parser.add_argument("--models", nargs="+", choices=everything, default=everything)
+    parser.add_argument(
+        "--models", nargs="+", choices=everything, default=["default", "minirocket"]
+    )
     parser.add_argument("--tslearn-cells", type=float, default=3e9, help="skip tslearn above this")
     parser.add_argument("--resamples", type=int, default=0, help="average over reshuffled splits")
     parser.add_argument("--picture", type=Path, default=Path("figures/accuracy.png"))
     options = parser.parse_args()
 
+    pk.KernelClassifier().fit(common.walks(8, 64), [0, 1] * 4)  # imports, as MiniROCKET compiles
     records = []
     for name, X, y, X_test, y_test in common.splits(options.folder):
         split = [Imputer().fit_transform(X), y, Imputer().fit_transform(X_test), y_test]
@@ -126,10 +129,10 @@ def main() -> None:
 def draw(accuracy: pd.DataFrame, ours: str, path: Path) -> None:
     names = {
         "minirocket": "MiniROCKET",
-        "gak_c1": "GAK SVM, tslearn's defaults",
-        "1nn_dtw": "1-NN DTW",
+        "MR-Hydra*": "MultiROCKET-Hydra",
+        "HC2*": "HIVE-COTE 2",
     }
-    rivals = [model for model in names if model in accuracy]
+    rivals = [model for model in names if model in accuracy and accuracy[model].notna().any()]
     if not rivals:
         return
     figure, axes = plt.subplots(1, len(rivals), figsize=(3.4 * len(rivals), 3.5), squeeze=False)
