@@ -9,6 +9,7 @@ import pytest
 import reference
 import reference_shapes as literal
 from numpy.testing import assert_allclose
+from scipy.stats import entropy
 from sklearn.base import clone
 
 import pathkern as pk
@@ -20,6 +21,7 @@ FAMILIES = [
     pk.WindowPathKernel(banks=3, scale="within", hop=0.25),
     pk.ShapeletKernel(banks=4, match="raw"),
     pk.CompetingFilterKernel(banks=3),
+    pk.CompetingFilterKernel(banks=3, whiten=True),
     pk.QuantileKernel(),
     pk.QuantileKernel(view="log_spectrum"),
     pk.PointwiseKernel(4),
@@ -87,6 +89,22 @@ def test_competing_filters(X, view, hop, segments):
     assert_allclose(learnt(kernel.pack(X)), table.reshape(len(X), -1), **CLOSE)
     table -= table.mean(axis=0)
     assert_allclose(kernel(X), path_gram(table * kernel.features_.gains), **CLOSE)
+
+
+def test_whitened_filters_share_the_wins_on_smooth_series(rng):
+    X = rng.normal(size=(20, 200)).cumsum(axis=1).cumsum(axis=1)
+
+    def bits(whiten):
+        kernel = pk.CompetingFilterKernel(1, whiten=whiten).fit(X)
+        shares = np.square(kernel.features_.statistics(kernel.pack(X))).mean(axis=0)
+        return entropy(shares.reshape(16, 32), base=2, axis=1).mean()
+
+    assert bits(False) + 1 < bits(True) <= 5
+
+
+@pytest.mark.parametrize("kernel", FAMILIES, ids=repr)
+def test_neither_order_nor_repeats_change_what_is_learnt(kernel, X):
+    assert_allclose(clone(kernel).fit(X[::-1] + X[:3])(X), clone(kernel).fit(X)(X), **CLOSE)
 
 
 def test_scaling_within_series(X):

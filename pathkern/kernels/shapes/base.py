@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from pathkern._data.ordering import sort_keys
 from pathkern._data.parameters import choice, flag, is_auto, number, precision, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import sample, wild_sequences
@@ -25,6 +26,13 @@ _EXAMPLES = 128  # enough sequences to set a feature's scale to within a tenth
 class ScaledFeatures(FeatureMap, Protocol):
     def finish(self, table: Array) -> Array:
         """The features, from statistics as (sequences, segments, statistics)."""
+
+
+def distinct(data: Sequences) -> Sequences:
+    """Each sequence once, sorted, so that no order or repeat of rows changes what is learnt."""
+    places = {key: row for row, key in enumerate(sort_keys(data))}
+    rows = np.array([places[key] for key in sorted(places)])
+    return data if np.array_equal(rows, np.arange(len(data))) else data.take(rows)
 
 
 def example_rows(data: Sequences) -> Indices:
@@ -67,7 +75,7 @@ class ShapeKernel(FeatureKernel):
         return FeatureProduct(features, normalize, dtype.name)
 
     def resolve(self, training: Training) -> FittedKernel:
-        data = training.data_for(self)
+        data = distinct(training.data_for(self))
         examples = data.take(example_rows(data))
         statistics = self.statistics(self.signals(data), examples)
         table = features_of(statistics, examples, training.workers.quiet, precision(self.dtype))

@@ -10,12 +10,19 @@ from typing import Any
 import numpy as np
 
 from pathkern._data.immutable import immutable
-from pathkern._data.parameters import precision
+from pathkern._data.parameters import flag, precision
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap
 from pathkern._sweep.backend import core
-from pathkern.kernels.shapes.banks import CLEARANCE, TAPS, bank_shapes, channel_mixes
+from pathkern.kernels.shapes.banks import (
+    CLEARANCE,
+    SAMPLED_WINDOWS,
+    TAPS,
+    bank_shapes,
+    channel_mixes,
+    sampled_windows,
+)
 from pathkern.kernels.shapes.base import ScaledFeatures, SegmentedKernel
 from pathkern.kernels.shapes.scaling import LEAST_BLOCK, Standardised
 from pathkern.kernels.shapes.signals import VIEWS, Signals
@@ -23,6 +30,8 @@ from pathkern.kernels.shapes.signals import VIEWS, Signals
 _GENERATORS = core(4).group_generators
 _GROUPS = 16  # in a bank; the core takes them four at a time
 _HOP = 0.25  # of the dilation, for a smoothed signal; noise in any other needs every window
+_LEAST_VARIANCE = 0.003  # of the greatest; whitening magnifies nothing fainter, as it may be noise
+_LEAST_SIZE = 1e-6  # a window that is flatter than this has no shape
 
 
 @immutable
@@ -54,6 +63,15 @@ class WinnerShares:
         return out
 
 
+def _whitening(windows: Array) -> Array:
+    """The inverse root of the covariance of each bank's z-normalised (windows, taps)."""
+    shapes = windows - windows.mean(axis=2, keepdims=True)
+    shapes /= np.linalg.norm(shapes, axis=2, keepdims=True) + _LEAST_SIZE
+    variances, axes = np.linalg.eigh(shapes.swapaxes(1, 2) @ shapes)
+    variances += _LEAST_VARIANCE * np.maximum(variances[:, -1:], 1)
+    return np.asarray(axes / np.sqrt(variances)[:, None] @ axes.swapaxes(1, 2))
+
+
 class CompetingFilterKernel(SegmentedKernel):
     """K(s, t) = <φ(s), φ(t)>, where φ holds the root of each filter's share of wins in its group.
 
@@ -66,6 +84,9 @@ class CompetingFilterKernel(SegmentedKernel):
     banks : 1 to 4,096, or "auto"
         Sets of 16 groups, each at one dilation and on one mix of the channels. "auto" is 8 for
         each of the first three channels.
+    whiten : bool
+        Draw filters whose responses to the training windows are nearly uncorrelated. On smooth
+        series, plain random filters all follow the slope, and few of a group ever win.
     view, segments, weights, scale, c_hv, c_d, resample, normalize
         As in `WindowPathKernel`.
 
@@ -81,6 +102,7 @@ class CompetingFilterKernel(SegmentedKernel):
         banks: int | str = "auto",
         view: str = "values",
         *,
+        whiten: bool = False,
         segments: int = 1,
         weights: str = "path",
         scale: str = "between",
@@ -95,6 +117,7 @@ class CompetingFilterKernel(SegmentedKernel):
     ) -> None:
         self.banks = banks
         self.view = view
+        self.whiten = whiten
         self.segments = segments
         self.weights = weights
         self.scale = scale
@@ -111,15 +134,19 @@ class CompetingFilterKernel(SegmentedKernel):
         banks, seen = self.bank_count(examples, 8), signals(examples)
         rng = np.random.default_rng([VIEWS.index(signals.view), _GENERATORS])
         generators = rng.normal(size=(banks, _GROUPS, TAPS, _GENERATORS))
+        mixes = channel_mixes(seen.channels, banks, rng)
+        shapes = bank_shapes(seen, signals.view, banks, TAPS)
+        if flag("whiten", self.whiten):
+            reader = core().BankReader(seen.values, seen.starts, mixes, shapes, TAPS, TAPS // 2, 0)
+            windows = [
+                sampled_windows(reader, bank, seen.lengths, SAMPLED_WINDOWS, rng)
+                for bank in range(banks)
+            ]
+            generators = _whitening(np.array(windows))[:, None] @ generators
         generators -= generators.mean(axis=2, keepdims=True)
         generators /= abs(generators).sum(axis=2, keepdims=True)
-        return WinnerShares(
-            signals,
-            channel_mixes(seen.channels, banks, rng),
-            bank_shapes(seen, signals.view, banks, TAPS),
-            generators.astype(precision(self.dtype)),
-            len(self.pooling().basis),
-        )
+        generators = generators.astype(precision(self.dtype))
+        return WinnerShares(signals, mixes, shapes, generators, len(self.pooling().basis))
 
     def scaled(self, statistics: FeatureMap, table: Array) -> ScaledFeatures:
         return Standardised.of(statistics, table, self.pooling())

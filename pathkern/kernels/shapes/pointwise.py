@@ -15,7 +15,7 @@ from pathkern._data.types import Array, Indices
 from pathkern.kernels.base import Learnt
 from pathkern.kernels.fitted import FeatureProduct
 from pathkern.kernels.sequence import FeatureKernel
-from pathkern.kernels.shapes.base import example_rows
+from pathkern.kernels.shapes.base import distinct, example_rows
 from pathkern.kernels.shapes.scaling import LEAST_BLOCK
 from pathkern.kernels.shapes.signals import Signals
 from pathkern.kernels.training import Training
@@ -104,7 +104,8 @@ class PointwiseKernel(FeatureKernel):
         self.progress = progress
 
     def resolve(self, training: Training) -> FeatureProduct:
-        components, data = whole("components", self.components, 0, 128), training.data_for(self)
+        components = whole("components", self.components, 0, 128)
+        data = distinct(training.data_for(self))
         signals, examples = Signals.of(data, "values", True), data.take(example_rows(data))
         seen = signals(examples)
         steps = min(seen.longest, max(1, _MOST_VALUES // seen.channels))
