@@ -1,7 +1,7 @@
 """Time and peak memory at large sizes. Each measurement runs in a process of its own.
 
 python benchmarks/scale.py [fit] [curves] [peaks] [features] [disk] [dask] [path] [interrupt]
-                           [stop] [model]
+                           [stop] [model] [short] [threads]
 """
 
 import os
@@ -56,6 +56,29 @@ def fit() -> None:
     header("Waveforms of length 100", "Threads", "Seconds", "Accuracy", "Solver", "Peak GB")
     for count, n_jobs in ((1000, 1), (3000, 1), (10_000, 1), (10_000, 2), (100_000, 1)):
         row(count, n_jobs, *apart(_fit, _waveforms, count, 10_000, n_jobs))
+
+
+def short() -> None:
+    """Fitting alone on many short series, where a fixed cost for each feature counts most."""
+    from aeon.classification.convolution_based import MiniRocketClassifier
+
+    header("Sequences × steps × channels", "Seconds to fit", "MiniROCKET's", "Ratio")
+    for shape in ((120, 60, 4), (300, 30, 6), (1500, 60, 1)):
+        y = np.arange(shape[0]) % 4
+        X = walks(*shape) + np.sin(np.arange(shape[1]) * (1 + y[:, None]) / 5)[:, :, None]
+        ours = partial(pk.KernelClassifier().fit, X, y)
+        peer = partial(MiniRocketClassifier(random_state=0).fit, X.transpose(0, 2, 1).copy(), y)
+        seconds = np.min([[timed(job, 0.3)[0] for job in (ours, peer)] for _ in range(3)], axis=0)
+        row(" × ".join(map(str, shape)), *seconds, seconds[0] / seconds[1])
+
+
+def threads() -> None:
+    header("Sequences × steps", "Seconds to fit", "On two threads", "Speed-up")
+    for count, length in ((100, 150), (400, 1000), (1500, 100), (5000, 100)):
+        X, y = make_waveforms(count, noise=9, length=length, random_state=0)
+        fits = [partial(pk.KernelClassifier(n_jobs=n).fit, X, y) for n in (1, 2)]
+        one, two = (timed(job, 1)[0] if count < 3000 else once(job)[0] for job in fits)
+        row(f"{count:,} × {length:,}", one, two, one / two)
 
 
 def curves() -> None:
@@ -217,6 +240,7 @@ def model() -> None:
 
 
 if __name__ == "__main__":
-    for section in (fit, curves, peaks, features, disk, path, interrupt, stop, model, dask):
+    learning = fit, short, threads, curves, peaks
+    for section in (*learning, features, disk, path, interrupt, stop, model, dask):
         if section.__name__ in sys.argv or len(sys.argv) == 1:
             section()

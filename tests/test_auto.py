@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
+from scipy.stats import f_oneway
 from sklearn.base import clone
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 
 import pathkern as pk
 from pathkern._schedule.tiles import Workers
 from pathkern.datasets import make_waveforms
-from pathkern.estimators.auto import families, members, numbers, recipe
+from pathkern.estimators.auto import families, members, numbers, recipe, relevance
 from pathkern.estimators.auto.stacking import stack_weights
 from pathkern.estimators.solvers.problem import Problem
 
@@ -68,17 +69,65 @@ def test_left_out_scores_are_near_those_of_new_sequences(estimator):
     assert sum(choice["weight"] for choice in model.choices_) == pytest.approx(1)
 
 
-def test_the_kernel_can_be_read_and_fitted_afresh(walks):
-    X = pk.PathKernel().pack(walks(12, 50, 60, channels=2))
-    problem = Problem(np.tile(np.eye(2), (6, 1)), np.ones(12), categorical=True)
-    kernel = numbers.numbers_model(X, problem, None, Workers()).kernel
+@pytest.mark.parametrize("count", [12, 200, 260])
+@pytest.mark.parametrize("estimator", [pk.KernelClassifier, pk.KernelRegressor])
+def test_the_kernel_can_be_read_and_fitted_afresh(small_limits, walks, estimator, count):
+    """Whatever the order of the rows, with repeats and a wild value, and on either method."""
+    X, y = walks(count, 20, 30, channels=2), np.arange(count + 2) % 2
+    X[3][5] = 1e7
+    X += X[:2]
+    kernel = estimator().fit(X, y).kernel_
     assert "* ShapeletKernel(" in repr(kernel)
-    assert_allclose(kernel.transform(X), clone(kernel).fit_transform(X), atol=1e-4)
+    assert_allclose(clone(kernel).fit(X[::-1])(X[4:12]), kernel(X[4:12]), rtol=1e-5, atol=1e-5)
+
+
+def test_relevance_is_an_analysis_of_variance_in_which_weights_are_repeats(rng):
+    y, repeats = np.arange(30) % 3, rng.integers(1, 4, 30)
+    table = rng.normal(size=(30, 5)) + np.outer(y, [0, 0.3, 1, 3, 30])
+    rows, labels = np.repeat(table, repeats, axis=0), np.repeat(y, repeats)
+    ratios = f_oneway(*(rows[labels == k] for k in range(3))).statistic * 2 / (len(rows) - 3)
+    explained = ratios / (1 + ratios)
+    problem = Problem(np.eye(3)[y], repeats.astype(float), categorical=True)
+    found = relevance.relevances(np.c_[table - table.mean(axis=0), np.zeros(30)], problem)
+    assert_allclose(found, [*explained / (1.05 - explained), 0])
+
+
+def test_the_default_blends_ridge_on_each_sum_with_ridge_on_the_relevant_features():
+    X, y = make_waveforms(50, noise=4, length=24, random_state=0)
+    data, targets = pk.PathKernel().pack(X), np.equal.outer(y[:40], np.unique(y)) * 1.0
+    train, problem = data.take(slice(40)), Problem(targets, np.ones(40), None, 0.5, True)
+    model = numbers.numbers_model(train, problem, None, Workers())
+    parts = families.learn_shapes(recipe.shape_parts(train, True), train, train, Workers())
+    parts.append(families.learn_pointwise(recipe.pointwise_kernel(True), train, train, Workers()))
+    table = np.hstack([part.features(data) * part.weight**0.5 for part in parts]).astype(float)
+    table -= table[:40].mean(axis=0)
+    names = [c.family for part in parts for c in part.columns for _ in c.mean]
+
+    sums = recipe.SHAPE_CANDIDATES | recipe.POINTWISE_CANDIDATES
+    tables = {name: table[:, np.isin(names, members)] for name, members in sums.items()}
+    gains = relevance.relevances(tables["all shapes"][:40], problem)
+    tables[relevance.NAME] = tables["all shapes"] * gains * (gains >= np.quantile(gains, 0.8))
+    expected = 0
+    for choice in model.choices:
+        rows = tables[choice["kernel"]]
+        rows = rows / np.sqrt(np.square(rows[:40]).sum() / 40)
+        expected += choice["weight"] * Ridge(0.5).fit(rows[:40], targets).predict(rows[40:])
+    assert model.choices[-1]["kernel"] == relevance.NAME
+    assert model.choices[-1]["weight"] > 0.2
+    scores = model.terms[0](data.take(slice(40, None)), Workers()) + model.intercept
+    assert_allclose(scores, expected, atol=2e-3)
+
+
+def test_choosing_features_by_the_labels_does_not_flatter_labels_of_noise(rng):
+    X, y = rng.normal(size=(400, 50)), np.arange(400) % 2
+    model = pk.KernelClassifier().fit(X[:200], y[:200])
+    assert model.loo_score_ < 0.62
+    assert model.predict_proba(X[200:]).max(axis=1).mean() < 0.62
 
 
 def test_each_scale_holds_the_banks_of_its_dilations(walks):
     X = pk.PathKernel().pack(walks(9, 256))
-    parts = families.learn_shapes(recipe.shape_parts(X, True)[3:4], X, Workers())
+    parts = families.learn_shapes(recipe.shape_parts(X, True)[3:4], X, X, Workers())
     table = parts[0].features(X).reshape(9, 4, 12, 64)
     fine = (table - table.mean(axis=0))[:, :, :4].reshape(9, -1)
     grams = families.family_grams(parts, Workers())

@@ -77,7 +77,7 @@ class Model(NamedTuple):
     intercept: Array
     left_out: Array
     choices: list[dict[str, Any]]
-    """What was blended, largest weight first."""
+    """What was blended, largest weight first, then any that has no left-out error."""
     kernel: Kernel | None = None
     """For `kernel="auto"`, the fitted kernel that users see as `kernel_`."""
 

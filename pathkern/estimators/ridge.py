@@ -161,10 +161,11 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
     ----------
     choices_ : list of dictionaries
         Each kernel tried, with its `weight` in the blend, `penalty`, `loo_error` and `solver`.
+        With "auto", the last may be one that scales features by the labels, so has no `loo_error`.
     penalty_ : the penalty of the first of those
     loo_score_ : the accuracy on each sequence, or each group, when it is left out
     ignored_ : the rows of X that were too wild to learn from with this kernel; usually none
-    kernel_ : the fitted kernel, unless it was "auto"
+    kernel_ : the fitted kernel; with "auto", the sum of kernels, weighted as the blend weighs them
 
     >>> X, y = [[0, 1], [0, 1, 1], [5, 4, 5, 4], [5, 5]], ["low", "low", "high", "high"]
     >>> KernelClassifier().fit(X, y).predict([[4, 5, 5]]).tolist()

@@ -18,7 +18,7 @@ from pathkern.estimators.predictors import PrimalTerm
 from pathkern.estimators.solvers import linalg
 from pathkern.kernels import Kernel, PointwiseKernel, ShapeletKernel
 from pathkern.kernels.fitted import FittedKernel
-from pathkern.kernels.shapes.base import ShapeKernel, example_rows
+from pathkern.kernels.shapes.base import ShapeKernel, distinct, example_rows
 from pathkern.kernels.shapes.pointwise import PointwiseFeatures
 from pathkern.kernels.shapes.scaling import LEAST_BLOCK
 from pathkern.kernels.shapes.signals import SharedViews, Signals
@@ -51,9 +51,15 @@ def _sequence_blocks(data: Sequences) -> list[slice]:
     return blocks(len(data), min(LEAST_BLOCK, _BLOCK_STEPS * len(data) // len(data.values)))
 
 
-def learn_shapes(parts: list[Part], data: Sequences, workers: Workers) -> list[LearntPart]:
-    """Each kernel as `fit` would leave it. Threads share every stage, in short tasks."""
-    rows, quiet = example_rows(data), workers.quiet
+def learn_shapes(
+    parts: list[Part], data: Sequences, described: Sequences, workers: Workers
+) -> list[LearntPart]:
+    """Each kernel as `fit(data)` would leave it, and its features of the `described` sequences.
+
+    Threads share every stage, in short tasks.
+    """
+    data, quiet = distinct(data), workers.quiet
+    rows = example_rows(data)
     examples, signals = SharedViews(data.take(rows)), Signals.of(data, "values", True)
 
     def statistics_of(kernel: ShapeKernel) -> FeatureMap:
@@ -71,17 +77,18 @@ def learn_shapes(parts: list[Part], data: Sequences, workers: Workers) -> list[L
         return features
 
     maps = mapped(finish, range(len(parts)), quiet)
-    if len(rows) < len(data):
+    known = rows if described is data else rows[:0]  # the examples' features are ready
+    if len(known) < len(described):
         require_memory(
-            4 * len(data) * sum(features.size for features in maps),
-            f"The features of {len(data):,} sequences",
+            4 * len(described) * sum(features.size for features in maps),
+            f"The features of {len(described):,} sequences",
             "Ask for fewer with n_components",
         )
         for k, table in enumerate(tables):
-            tables[k] = np.empty((len(data), table.shape[1]), np.float32)
-            tables[k][rows] = table
-        others = np.setdiff1d(np.arange(len(data)), rows)
-        _fill(tables, others, maps, data.take(others), workers)
+            tables[k] = np.empty((len(described), table.shape[1]), np.float32)
+            tables[k][known] = table[: len(known)]
+        others = np.setdiff1d(np.arange(len(described)), known)
+        _fill(tables, others, maps, described.take(others), workers)
 
     def learnt(k: int) -> LearntPart:
         (weight, kernel, family), features = parts[k], maps[k]
@@ -105,11 +112,13 @@ def _fill(
     workers.run(fill, _sequence_blocks(data))
 
 
-def learn_pointwise(kernel: PointwiseKernel, data: Sequences, workers: Workers) -> LearntPart:
+def learn_pointwise(
+    kernel: PointwiseKernel, data: Sequences, described: Sequences, workers: Workers
+) -> LearntPart:
     """Its features may be unbounded, so they are taken with any wild values clipped."""
     fitted = kernel.resolve(Training.on(data, workers))
     features = cast(PointwiseFeatures, fitted.feature_map)
-    table = features_of(features, series.cleaned(data), workers.quiet)
+    table = features_of(features, series.cleaned(described), workers.quiet)
     values = len(features.centres)
     columns = _centred(table, [("linear", values), ("quadratic", features.size - values)])
     return LearntPart(1.0, kernel, fitted, features, columns)
@@ -127,7 +136,7 @@ def _runs(family: str, kernel: ShapeKernel, size: int) -> list[tuple[str, int]]:
         (f"{s} {family}", n * leading // banks // repeats)
         for s, n in zip(SCALES, thirds, strict=True)
     ]
-    return [*runs * repeats, ("positions", size - leading)]
+    return [*runs * repeats, (f"positions of {family}", size - leading)]
 
 
 def _centred(table: Array, runs: list[tuple[str, int]]) -> list[Columns]:
@@ -167,11 +176,8 @@ def family_grams(parts: list[LearntPart], workers: Workers) -> dict[str, Array]:
     return grams
 
 
-def primal_term(
-    parts: list[LearntPart], duals: dict[str, Array], categorical: bool, workers: Workers
-) -> tuple["PartwiseTerm", Array]:
-    """A term and a constant that add up to Σ rows of a family's Gram matrix @ its `duals`."""
-    parts = [part for part in parts if any(c.family in duals for c in part.columns)]
+def slopes_from(parts: list[LearntPart], duals: dict[str, Array], workers: Workers) -> list[Array]:
+    """For each part, the slopes that add up to Σ rows of a family's Gram matrix @ its `duals`."""
     width = next(iter(duals.values())).shape[1]
 
     def slopes_of(part: LearntPart) -> Array:
@@ -183,9 +189,17 @@ def primal_term(
         ]
         return np.concatenate(products, dtype=np.float32)
 
-    slopes = np.concatenate(mapped(slopes_of, parts, workers.quiet))
+    return mapped(slopes_of, parts, workers.quiet)
+
+
+def primal_term(
+    parts: list[LearntPart], slopes: list[Array], categorical: bool
+) -> tuple["PartwiseTerm", Array]:
+    """A term and a constant that add up to each part's centred features @ its slopes."""
+    used = [k for k, each in enumerate(slopes) if each.any()] or [len(parts) - 1]
+    parts, joined = [parts[k] for k in used], np.concatenate([slopes[k] for k in used])
     features = Stacked(tuple(part.features for part in parts), (1.0,) * len(parts))
-    term = PartwiseTerm.of(features, slopes, categorical)
+    term = PartwiseTerm.of(features, joined, categorical)
     means = np.concatenate([columns.mean for part in parts for columns in part.columns])
     return term, -term.completed(means.astype(np.float64)[None] @ term.coefficients)[0]
 

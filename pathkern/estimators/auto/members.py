@@ -39,6 +39,11 @@ class Candidate(NamedTuple):
     solution: Solution
 
 
+def small_penalty(problem: Problem) -> float:
+    growth = max(1, len(problem) / _SMALL_PENALTY_SAMPLES)
+    return _SMALL_PENALTY * float(problem.weights.mean()) * growth
+
+
 def solved_candidates(
     grams: dict[str, Array], problem: Problem, workers: Workers
 ) -> list[Candidate]:
@@ -48,9 +53,7 @@ def solved_candidates(
     pointwise = _plans(recipe.POINTWISE_CANDIDATES, grams, problem)
     if problem.categorical:
         if problem.penalty is None:
-            small = _SMALL_PENALTY * unit * max(1, len(problem) / _SMALL_PENALTY_SAMPLES)
-            pointwise.append(shapes[0]._replace(name=f"{shapes[0].name}, tuned penalty"))
-            shapes = [plan._replace(penalty=small) for plan in shapes]
+            shapes = [plan._replace(penalty=small_penalty(problem)) for plan in shapes]
         return _solved(shapes + pointwise, grams, problem, workers)
 
     (linear,), (plain,) = (
@@ -99,6 +102,8 @@ def _solved(
         guesses = {each.name: each.solution.penalty for each in tried}
         # The sums of all shapes gain most from more data, so they stay in any case.
         plans = [p for p, w in zip(plans, weights, strict=True) if w or p.shares == plans[0].shares]
+        if problem.categorical:  # the best penalty barely moves with the number of samples
+            plans = [plan._replace(penalty=plan.penalty or guesses[plan.name]) for plan in plans]
 
     def solve(plan: Plan) -> Candidate:
         gram = reduce(np.add, (share * grams[family] for family, share in plan.shares.items()))

@@ -19,7 +19,7 @@ from pathkern._data.types import Array
 from pathkern._features.maps import Stacked
 from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers
-from pathkern.estimators.auto import families, recipe
+from pathkern.estimators.auto import families, recipe, relevance
 from pathkern.estimators.auto.families import LearntPart, PartwiseTerm
 from pathkern.estimators.auto.members import Candidate, solved_candidates
 from pathkern.estimators.auto.stacking import stack_weights
@@ -58,9 +58,9 @@ class _Stack(NamedTuple):
         ]
         return [*weights, shares["linear"]]
 
-    def choices(self, solver: str) -> list[dict[str, Any]]:
+    def choices(self) -> list[dict[str, Any]]:
         pairs = zip(self.candidates, self.weights.tolist(), strict=True)
-        choices = [choice_of(c.name, c.solution, solver, weight) for c, weight in pairs]
+        choices = [choice_of(c.name, c.solution, "dual", weight) for c, weight in pairs]
         return sorted(choices, key=lambda choice: -choice["weight"])
 
 
@@ -69,17 +69,30 @@ def numbers_model(
 ) -> Model:
     if len(data) > MOST_STACKED or n_components is not None:
         return _one_sum_model(data, problem, n_components, workers)
-    stack = _stack(recipe.shape_parts(data, problem.categorical), data, problem, workers)
+    stack = _stack(recipe.shape_parts(data, problem.categorical), data, data, problem, workers)
+    left_out = np.tensordot(stack.weights, [c.solution.left_out for c in stack.candidates], 1)
+    on_shapes = np.array([c.name in recipe.SHAPE_CANDIDATES for c in stack.candidates])
+    given_up = relevance.share(problem, MOST_STACKED) * on_shapes * stack.weights
+    stack, extra = stack._replace(weights=stack.weights - given_up), float(given_up.sum())
+
     duals: dict[str, Array] = {}
-    intercept, left_out = np.zeros(problem.targets.shape[1]), 0 * problem.targets
+    intercept = np.zeros(problem.targets.shape[1])
     for (_, shares, solution), weight in zip(stack.candidates, stack.weights, strict=True):
         for family, share in shares.items() if weight else ():
             duals[family] = duals.get(family, 0) + weight * share * solution.coefficients
         intercept += weight * solution.intercept
-        left_out += weight * solution.left_out
-    term, offset = families.primal_term(stack.parts, duals, problem.categorical, workers)
+    slopes, choices = families.slopes_from(stack.parts, duals, workers), stack.choices()
+    if extra:
+        relevant = relevance.solve(stack.parts[:-1], problem, workers)
+        for total, more in zip(slopes[:-1], relevant.slopes, strict=True):
+            total += extra * more
+        intercept += extra * relevant.intercept
+        own = {"kernel": relevance.NAME, "weight": extra, "penalty": relevant.penalty}
+        choices.append(choices[0] | own | {"loo_error": None})
+        stack.weights[0] += extra  # in `kernel_`, which has no labels, it is the plain sum
+    term, offset = families.primal_term(stack.parts, slopes, problem.categorical)
     kernel = _expression(stack.parts, stack.part_weights(), data)
-    return Model([term], intercept + offset, left_out, stack.choices("dual"), kernel)
+    return Model([term], intercept + offset, left_out, choices, kernel)
 
 
 def _seen_in_training(data: Sequences, problem: Problem) -> Sequences:
@@ -88,15 +101,16 @@ def _seen_in_training(data: Sequences, problem: Problem) -> Sequences:
 
 
 def _stack(
-    shapes: list[recipe.Part], data: Sequences, problem: Problem, workers: Workers
+    shapes: list[recipe.Part], data: Sequences, some: Sequences, problem: Problem, workers: Workers
 ) -> _Stack:
-    # Up to 15 Gram matrices are in float32, and two in float64. Each thread solves one sum.
+    """The kernels are fitted on all the `data`. The problem is about `some` of it."""
+    # Up to 21 Gram matrices are in float32, and two in float64. Each thread solves one sum.
     solvers = min(workers.threads, len(recipe.SHAPE_CANDIDATES)) * dual.peak_bytes(problem)
-    what = f"Stacking kernels on {len(data):,} sequences"
-    require_memory(80 * len(data) ** 2 + solvers, what, "Avoid Gram matrices with n_components")
-    parts = families.learn_shapes(shapes, _seen_in_training(data, problem), workers)
+    what = f"Stacking kernels on {len(some):,} sequences"
+    require_memory(100 * len(some) ** 2 + solvers, what, "Avoid Gram matrices with n_components")
+    parts = families.learn_shapes(shapes, data, _seen_in_training(some, problem), workers)
     pointwise = recipe.pointwise_kernel(problem.categorical)
-    parts.append(families.learn_pointwise(pointwise, data, workers))
+    parts.append(families.learn_pointwise(pointwise, data, some, workers))
     candidates = solved_candidates(families.family_grams(parts, workers), problem, workers)
     weights = stack_weights(problem, [each.solution.left_out for each in candidates])
     return _Stack(parts, candidates, weights)
@@ -143,7 +157,7 @@ def _weights_from_a_sample(
     some = data.take(rows)
     thinning = min(1, (n_components or np.inf) / recipe.USUAL_FEATURES)
     shapes = recipe.shape_parts(some, problem.categorical, thinning)
-    stack = _stack(shapes, some, problem.take(rows), workers.quiet)
+    stack = _stack(shapes, data, some, problem.take(rows), workers.quiet)
     weights, total = stack.part_weights(), sum(part.weight for part in shapes)
     for k, part in enumerate(shapes):
         weights[k] += _PRIOR_SHARE * part.weight / total

@@ -32,23 +32,26 @@ class Part(NamedTuple):
 
 SCALES = ("fine", "middling", "coarse")
 """The thirds of a kernel's banks, by dilation. Often only one scale tells the classes apart."""
-BY_SCALE = ("windows", "shapelets", "competing")
-"""The families whose Gram matrix is kept in thirds, such as "fine windows". For the windows, that
-is the path weights' leading component, which is nearly flat; the rest is the family "positions"."""
-_WINDOWS, _SHAPELETS, _COMPETING = (tuple(f"{s} {name}" for s in SCALES) for name in BY_SCALE)
-_OTHERS = "positions", "resampled", "sized shapelets", "quantiles", "spectrum", "peaks"
+BY_SCALE = ("windows", "changes", "shapelets", "competing")
+"""The families whose Gram matrix is kept in thirds, such as "fine windows". With path weights, that
+is their leading component, which is nearly flat; the rest is the family "positions of windows"."""
+_WINDOWS, _CHANGES, _SHAPELETS, _COMPETING = (
+    (*(f"{scale} {name}" for scale in SCALES), f"positions of {name}") for name in BY_SCALE
+)
+_OTHERS = "resampled", "centred", "raw", "quantiles", "quantiles of changes", "spectrum", "peaks"
 
 SHAPE_CANDIDATES = {
-    "all shapes": (*_WINDOWS, *_SHAPELETS, *_COMPETING, *_OTHERS),
-    "windows, path weights": (*_WINDOWS, "positions"),
+    "all shapes": (*_WINDOWS, *_CHANGES, *_SHAPELETS, *_COMPETING, *_OTHERS),
+    "windows, path weights": _WINDOWS,
     "windows of resampled series": ("resampled",),
     "shapelets, z-normalised": _SHAPELETS,
-    "shapelets at their own size": ("sized shapelets",),
-    "competing filters": _COMPETING,
-    "quantiles": ("quantiles",),
+    "shapelets at their own size": ("centred", "raw"),
+    "shapelets at their own size and level": ("raw",),
+    "quantiles of values": ("quantiles",),
+    "quantiles of values and changes": ("quantiles", "quantiles of changes"),
     "spectrum": ("spectrum",),
     "peaks": ("peaks",),
-    **{f"{scale} windows": (f"{scale} windows",) for scale in SCALES},
+    **{f"{s} windows": (f"{s} windows", f"{s} changes") for s in SCALES[:2]},
     **{
         f"{s} shapelets and competing filters": (f"{s} shapelets", f"{s} competing") for s in SCALES
     },
@@ -66,7 +69,7 @@ def shape_parts(data: Sequences, categorical: bool, thinning: float = 1.0) -> li
     # A longer series has more dilations to cover, and more channels need more mixes. A short one
     # has too little in it for many features, which would only make the model large and slow.
     growth = min(max(math.log2(length) / 8, 0.5), 1.25) * min(data.channels, 3)
-    growth = min(growth, max(length / 32, 0.9)) * thinning
+    growth = min(growth, max(length / 56, 0.85)) * thinning
     plain: dict[str, Any] = {"normalize": False, "dtype": "float32"}
     steady: dict[str, Any] = {"segments": 3, "scale": "within", **plain}
 
@@ -79,20 +82,21 @@ def shape_parts(data: Sequences, categorical: bool, thinning: float = 1.0) -> li
     def distances(match: str) -> ShapeletKernel:
         return ShapeletKernel(banks(4), match=match, statistic="distances", **plain)
 
+    competing = CompetingFilterKernel(banks(7), whiten=True, weights="flat", **steady)
     parts = [
         Part(1.8, windows("values", 8, hop=0.25), "windows"),
-        Part(1.4, windows("slopes", 6, hop=0.25), "windows"),
-        Part(0.3, windows("differences", 2, weights="flat"), "windows"),
+        Part(1.4, windows("slopes", 6, hop=0.25, weights="flat"), "changes"),
+        Part(0.3, windows("differences", 2, weights="flat"), "changes"),
         Part(1.2, ShapeletKernel(banks(12), **plain), "shapelets"),
-        Part(0.3, distances("centred"), "sized shapelets"),
-        Part(0.3, distances("raw"), "sized shapelets"),
-        Part(1.0, CompetingFilterKernel(banks(7), weights="flat", **steady), "competing"),
+        Part(0.3, distances("centred"), "centred"),
+        Part(0.3, distances("raw"), "raw"),
+        Part(1.0, competing, "competing"),
         Part(0.25, QuantileKernel(**plain), "quantiles"),
-        Part(0.25, QuantileKernel(view="differences", **plain), "quantiles"),
-        Part(0.1, QuantileKernel(view="bends", **plain), "quantiles"),
+        Part(0.25, QuantileKernel(view="differences", **plain), "quantiles of changes"),
+        Part(0.1, QuantileKernel(view="bends", **plain), "quantiles of changes"),
     ]
     if length >= _LEAST_SPECTRUM:
-        spectrum = WindowPathKernel(banks=banks(3), view="spectrum", hop=0.25, **plain)
+        spectrum = WindowPathKernel(banks=banks(2), view="spectrum", hop=0.25, **plain)
         parts += [
             Part(0.4, spectrum, "spectrum"),
             Part(0.25, QuantileKernel(view="spectrum", **plain), "spectrum"),
