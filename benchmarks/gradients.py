@@ -2,8 +2,8 @@
 
     python benchmarks/gradients.py [memory loss dba soft kmeans subsequence paths search]
 
-The peers are tslearn, aeon and pysdtw. `loss` and `memory` need PyTorch. Each row checks our result
-against the first peer's. aeon's iterations differ in their details, so it is only timed.
+The peers are tslearn, aeon and pysdtw. `loss` and `memory` need PyTorch. Our results are checked
+against tslearn's. aeon's iterations differ in their details, so it is only timed.
 """
 
 import resource
@@ -19,11 +19,12 @@ import pathkern as pk
 from pathkern import barycenters, metrics
 
 
-def compared(name, ours, peers, tolerance=1e-6):
-    """A row of milliseconds. Results are checked against the first peer's."""
+def compared(name, ours, peers, check=True):
+    """A row of milliseconds. With `check`, our result must be the first peer's."""
     seconds, result = timed(ours, 0.2)
     runs = [None if peer is None else timed(peer, 0) for peer in peers]
-    assert_allclose(result, runs[0][1], tolerance, tolerance)
+    if check:
+        assert_allclose(result, runs[0][1], 1e-6, 1e-6)
     cells = ["" if run is None else 1e3 * run[0] for run in runs]
     row(name, 1e3 * seconds, *cells, min(run[0] for run in runs if run) / seconds)
 
@@ -36,12 +37,18 @@ def ragged(count, length, channels=1):
 def loss():
     import pysdtw
     import torch
-    from tslearn.metrics import SoftDTWLossPyTorch
+    from tslearn.metrics import SoftDTW, SoftDTWLossPyTorch, SquaredEuclidean
 
     from pathkern.torch import SoftDTWLoss
 
     def gradient(function, x, y):
         return torch.autograd.grad(function(x, y).sum(), x)[0].numpy()
+
+    def exact_gradient(x, y):
+        """By tslearn's NumPy code, which keeps float64. pysdtw rounds its tables to float32."""
+        costs = SquaredEuclidean(x.detach().double().numpy(), y.double().numpy())
+        (table := SoftDTW(costs)).compute()
+        return costs.jacobian_product(table.grad())
 
     torch.set_num_threads(1)
     header("Batch × length × channels", "pathkern, ms", "pysdtw, ms", "tslearn, ms", "Ratio")
@@ -52,8 +59,9 @@ def loss():
         ours, *peers = (partial(gradient, f, x.requires_grad_(), y) for f in functions)
         if np.prod(shape) * shape[1] > 1e7:  # tslearn holds every difference, and is far behind
             peers[1] = None
-        tolerance = 1e-6 if dtype == "float64" else 0.2  # the peers' float32 is the coarser
-        compared(" × ".join(map(str, shape)) + f", {dtype}", ours, peers, tolerance)
+        exact, tolerance = exact_gradient(x[0], y[0]), 1e-9 if dtype == "float64" else 1e-3
+        assert_allclose(ours()[0], exact, atol=tolerance * np.abs(exact).max())
+        compared(" × ".join(map(str, shape)) + f", {dtype}", ours, peers, check=False)
 
 
 def memory():

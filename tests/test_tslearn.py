@@ -212,7 +212,9 @@ def test_k_means(walks, options, channels):
     assert_allclose(ours.transform(X[:5] + 1), expected.transform(X[:5] + 1), 1e-6)
     metric = options["metric"]
     assert_same("silhouette_samples", X, ours.labels_, metric)
-    assert_same("silhouette_score", X, ours.labels_, metrics.frechet)
+    # Given a function, tslearn refuses unequal lengths. So it gets the matrix.
+    score = their_clustering.silhouette_score(theirs.cdist_frechet(X), ours.labels_, "precomputed")
+    assert metrics.silhouette_score(X, ours.labels_, metrics.frechet) == pytest.approx(score, 1e-10)
     assert_same("silhouette_score", X, ours.labels_, metric, sample_size=20, random_state=0)
 
 
