@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -13,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import pathkern as pk
+from pathkern.explanations._splicing import _Bridge, _whitening_filter
 from pathkern.preprocessing import Imputer, Resampler, ZNormalizer
 
 WIDTH = 10
@@ -44,6 +46,31 @@ def test_a_pattern_is_found_wherever_it_lies(default):
     assert {(why.kind, why.target, why.importance.shape) for why in found} == {
         ("class", 1, (80, 3))
     }
+
+
+def test_seams_in_smooth_series_are_not_taken_for_the_pattern(rng):
+    X = 3 * gaussian_filter1d(rng.normal(size=(70, 120, 2)), 3, axis=1)
+    y, starts = np.arange(70) % 2, rng.integers(120 - WIDTH, size=70)
+    for i in np.flatnonzero(y):
+        X[i, starts[i] : starts[i] + WIDTH, 1] += 3 * np.hanning(WIDTH)
+    model = pk.KernelClassifier(pk.WindowPathKernel(view="log_spectrum")).fit(X[:50], y[:50])
+    assert sum(is_on(pk.explain(model, X[i]), starts[i]) for i in range(51, 70, 2)) >= 8
+
+
+@pytest.mark.parametrize("order", [1, 6])
+@pytest.mark.parametrize(("start", "width"), [(0, 9), (2, 1), (20, 2), (30, 15), (55, 5)])
+def test_a_bridge_has_the_least_residuals(rng, order, start, width):
+    series = rng.normal(size=60)
+    series = series.cumsum() if order == 1 else gaussian_filter1d(series, 1.5, truncate=8)
+    taps = _whitening_filter(series)
+    assert len(taps) == order + 1
+    rows = [
+        np.pad(way, (i, 59 - order - i)) for way in (taps, taps[::-1]) for i in range(60 - order)
+    ]
+    residuals, inside = np.array(rows), np.arange(start, start + width)
+    outside = np.delete(residuals, inside, axis=1) @ np.delete(series, inside)
+    expected = np.linalg.lstsq(residuals[:, inside], -outside, rcond=None)[0]
+    assert_allclose(_Bridge(series).over(start, width), expected, rtol=1e-3, atol=1e-3)
 
 
 def test_the_pattern_speaks_against_the_other_class(default):

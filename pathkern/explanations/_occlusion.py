@@ -14,6 +14,7 @@ from pathkern._data.statistics import centre_and_spread, sample
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import blocks
 from pathkern.explanations._evidence import Evidence
+from pathkern.explanations._splicing import Splicer
 
 _CANDIDATES = 18  # known sequences that are scored, to find donors among them
 _DONORS = 3  # the fewest whose median ignores a pattern of one donor's own
@@ -62,7 +63,7 @@ def importance_of(
     least = max(_TRIED_VALUES // max(data.values.size, 128), _TRIED_SYMBOLS * bool(data.alphabet))
     widths, importance = _widths(length, data.alphabet is not None), np.zeros((length, channels))
     guide = np.zeros_like(importance)
-    splicer = _Splicer(data, donors)
+    splicer = Splicer(data, donors)
     for level, width in enumerate(widths):
         starts = _starts(length, width)
         totals = np.vstack([np.zeros(channels), guide.cumsum(axis=0)])
@@ -110,45 +111,3 @@ def _spread(
     total = np.zeros(shape)
     np.add.at(total, (steps[places], channels[:, None]), losses[:, None] * taper)
     return total / cover[:, None]
-
-
-class _Splicer:
-    """Puts a stretch of a donor into the sequence, with no jump at the seams.
-
-    The difference between the two is taken as a first-order autoregression. Inside the stretch, it
-    is replaced by its expected value given the steps on either side. That is a straight line where
-    the series are smooth, and zero where they are noise.
-    """
-
-    def __init__(self, data: Sequences, donors: Sequences) -> None:
-        self.values, self.alphabet = data.values, donors.alphabet
-        self.donors = donors.values.reshape(len(donors), *data.values.shape)
-        if self.alphabet is not None:  # a symbol must not be replaced by itself
-            others = max(1, len(self.alphabet) - 1)
-            steps = 1 + np.random.default_rng(0).integers(others, size=self.donors.shape)
-            another = (self.values + steps) % len(self.alphabet)
-            self.donors = np.where(self.donors == self.values, another, self.donors)
-        # With a step of zeros at either end, where there is no seam.
-        self.gaps = np.pad(self.values - self.donors, ((0, 0), (1, 1), (0, 0)))
-        gaps = self.gaps[:, 1:-1] / np.maximum(np.abs(self.gaps).max(axis=1, keepdims=True), 1e-300)
-        gaps -= gaps.mean(axis=1, keepdims=True)
-        lagged = (gaps[:, 1:] * gaps[:, :-1]).sum(axis=1) / np.square(gaps).sum(axis=1).clip(1e-300)
-        self.correlations = lagged.clip(0, 0.999)
-
-    def altered(self, starts: Indices, width: int, channels: Indices) -> Sequences:
-        """A copy of the sequence for each stretch and, within that, for each donor."""
-        count, (length, _) = len(self.donors), self.values.shape
-        copies = np.tile(self.values, (len(starts), count, 1, 1))
-        for copy, start, channel in zip(copies, starts, channels, strict=True):
-            stop = start + width
-            copy[:, start:stop, channel] = self.donors[:, start:stop, channel]
-            if self.alphabet is None and width < length:
-                correlation = self.correlations[:, channel, None]
-                ahead, span = correlation ** np.arange(1, width + 1), correlation ** (width + 1)
-                before, after = (self.gaps[:, step, channel, None] for step in (start, stop + 1))
-                before = span * after if start == 0 else before
-                after = span * before if stop == length else after
-                bridge = ahead * (before - span * after) + ahead[:, ::-1] * (after - span * before)
-                copy[:, start:stop, channel] += bridge / (1 - span**2)
-        values = copies.reshape(-1, self.values.shape[1])
-        return Sequences.from_lengths(values, [length] * (len(starts) * count), self.alphabet)
