@@ -106,6 +106,16 @@ def test_identical_sequences():
     assert_array_equal(model.predict([np.ones(12), np.arange(12)]), [1, -1])
 
 
+@pytest.mark.parametrize(("length", "rate"), [(60, 0.03), (200, 0.1)])
+def test_unrelated_strings_are_flagged_though_distances_level_off(rng, length, rate):
+    gene, noise = (rng.choice(list("ACGT"), shape) for shape in (length, (220, length)))
+    rates = np.where(np.arange(220) < 200, rate, 1)[:, None]
+    X = ["".join(row) for row in np.where(rng.random(noise.shape) < rates, noise, gene)]
+    flagged = pk.KernelOutlierDetector().fit(X[:100]).predict(X[100:]) == -1
+    assert flagged[:100].sum() <= 3
+    assert flagged[100:].sum() >= 18
+
+
 def test_symbols(rng):
     def mutants(count, rate):
         return [

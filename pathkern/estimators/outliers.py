@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
 from sklearn.base import OutlierMixin
 
 from pathkern._data.immutable import immutable
@@ -37,6 +38,7 @@ _LEAST_FENCE = 1.15  # times the typical distance, for data in which those hardl
 # A kernel's scales suit the n sequences that set them, so new ones lie farther off, by up to this
 # over n. Without it, a third of ordinary new series were called outliers after training on ten.
 _OPTIMISM = 4.0
+_LEAST_DEVIATION = 0.02  # of the typical distance between strings, where most are equally far
 _MAD_TO_DEVIATION = 1.4826
 _FEATURES_AT_ONCE = 256  # widened to float64 while they are in the cache
 
@@ -120,7 +122,9 @@ class KernelOutlierDetector(OutlierMixin, UnsupervisedEstimator):
         least = 64 * similarities.rounding * np.abs(gram.diagonal()).max() or 1e-30
         self._typical = max(float(np.median(squares[eligible])), least)
         self.training_scores_ = self._scores(squares)
-        if share is None:
+        if share is None and data.alphabet is not None:
+            self.offset_ = -_bounded_fence(-self.training_scores_[eligible])
+        elif share is None:
             fence = max(_fence(-self.training_scores_[eligible], _FENCE), _LEAST_FENCE)
             self.offset_ = -fence * (1 + _OPTIMISM / len(kept))
         else:
@@ -268,6 +272,17 @@ def _fence(distances: Array, deviations: float) -> float:
     logs = np.log(distances.clip(1e-3 * positive_median(distances)))
     middle = np.median(logs)
     return math.exp(middle + deviations * _MAD_TO_DEVIATION * np.median(np.abs(logs - middle)))
+
+
+def _bounded_fence(distances: Array) -> float:
+    """Between strings, distances level off as the last shared k-mers go. Their upper tail is short,
+    and `_fence` would lie beyond even an unrelated string. So the upper side alone sets this one.
+    """
+    middle, upper = np.quantile(distances, [0.5, 0.8])
+    deviation = max((upper - middle) / ndtri(0.8), _LEAST_DEVIATION * middle)
+    # Student's t allows for a deviation from few sequences. A quantile is worth a third of them.
+    deviations = stdtrit(max(len(distances) / 3, 3), ndtr(_FENCE))
+    return max(float(middle + deviations * deviation), 1.0)
 
 
 def _cut(distances: Array, count: int) -> float:
