@@ -22,14 +22,8 @@ import pathkern as pk
 Sets = Iterator[tuple[str, Any, Any, Any, Any]]
 
 
-def means(title: str, results: list[list[float]]) -> None:
-    """The settings were chosen on every other set, from the first. The rest were held out."""
-    for name, part in (
-        ("all", results),
-        ("1st, 3rd...", results[::2]),
-        ("held out", results[1::2]),
-    ):
-        row(f"**{title}, {name}**", *(f"{mean:.3f}" for mean in np.mean(part or results, axis=0)))
+def means(results: list[list[float]]) -> None:
+    row("**Mean**", *(f"{mean:.3f}" for mean in np.mean(results, axis=0)))
 
 
 def assigned(model: Any, X: Any, test: Any, truth: Any) -> tuple[float, float]:
@@ -45,7 +39,7 @@ def clusters(sets: Sets) -> None:
         models = (pk.KernelKMeans(k, random_state=0) for k in (len(set(y)), "auto"))
         results.append([cell for model in models for cell in assigned(model, X, test, truth)])
         row(name, *results[-1])
-    means("Mean", results)
+    means(results)
 
 
 def kasba(sets: Sets) -> None:
@@ -61,6 +55,7 @@ def kasba(sets: Sets) -> None:
         models = (kind(n_clusters=len(set(y)), random_state=0) for kind in (pk.KernelKMeans, KASBA))
         results.append([cell for model in models for cell in assigned(model, X, test, truth)])
         row(name, *results[-1])
+    means(results)
     totals = np.sum(results, axis=0)
     print(f"\n{totals[3] / totals[1]:.1f} times as fast as KASBA")
 
@@ -82,7 +77,7 @@ def outliers(sets: Sets, contamination: float) -> None:
         aucs = (roc_auc_score(is_normal, scores) for scores in (ours, forest, nearest))
         results.append([*aucs, (ours[is_normal] < 0).mean()])
         row(name, *results[-1])
-    means("Mean", results)
+    means(results)
 
 
 def test(runs: int) -> None:

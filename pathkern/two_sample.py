@@ -110,7 +110,7 @@ def two_sample_test(
 def _pooled(A: Any, B: Any, kernel: Kernel | None) -> tuple[Sequences, int]:
     if kernel is None:
         a = as_sequences(A, "A")
-        b = as_sequences(B, "B", like=Layout.of(a))
+        b = as_sequences(B, "B", like=Layout.of(a), source="A")
     else:
         a, other = kernel.operands(A, B)
         b = a if other is None else other

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import KernelPCA
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score as agreement
 from sklearn.pipeline import make_pipeline
 
@@ -146,6 +147,18 @@ def test_a_main_cluster_is_not_cut_up(n_clusters):
     kept = (y == 0) | (np.arange(300) < 30)
     model = pk.KernelKMeans(n_clusters, random_state=0).fit(X[kept])
     assert agreement(y, model.predict(X)) == 1
+
+
+def test_rare_kinds_get_clusters_though_halving_the_main_one_would_give_less_inertia(rng):
+    y = np.r_[[0] * 100, [1, 2] * 10]
+    peaks = 15 + 15 * y[:, None] + rng.normal(size=(120, 1))
+    X = 3 * np.exp(-(((np.arange(64) - peaks) / 3) ** 2) / 2) + rng.normal(0, 0.4, (120, 64))
+    assert agreement(y, pk.KernelKMeans(3, random_state=0).fit(X).labels_) == 1
+
+
+def test_more_clusters_than_distinct_sequences_is_said():
+    with pytest.warns(ConvergenceWarning, match="Only 2 of the 3 clusters"):
+        pk.KernelKMeans(3, random_state=0).fit(np.tile(waves(2)[0], (10, 1)))
 
 
 def test_strings_are_clustered_by_their_motifs(rng):

@@ -130,7 +130,8 @@ def test_kmeans(seed):
     assert pairs.labels_.tolist() == [0, 0, 1, 1]
     assert pairs.inertia_ == pytest.approx(1.105071143748480, rel=1e-12)
     assert pairs.predict([[5, 5, 6], [0]]).tolist() == [1, 0]
-    assert set(pk.KernelKMeans(3, kernel, seed).fit([[1, 1]] * 4).labels_) == {0, 1, 2}
+    with pytest.warns(UserWarning, match="Only 1 of the 3 clusters"):
+        assert set(pk.KernelKMeans(3, kernel, seed).fit([[1, 1]] * 4).labels_) == {0, 1, 2}
 
 
 def test_kmeans_with_the_linear_kernel_has_the_ordinary_objective(rng):

@@ -1,13 +1,16 @@
 """Kernel k-means."""
 
+import warnings
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_memory
 
+from pathkern._data.ordering import sort_keys
 from pathkern._data.parameters import is_auto, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
@@ -33,6 +36,8 @@ class KernelKMeans(
         principal components, scaled to length 1 unless one cluster dominates. They are learnt from
         at most 2,000 sequences, so time and memory grow linearly. "auto" is twice the number of
         clusters for `kernel="auto"`, and None for any other.
+    n_init : "auto" or a whole number
+        "auto" is 40 on components, and 10 on the whole feature map.
     memory : None, a folder or a `joblib.Memory`
         Keeps the kernel's work, for other fits on the same data with other numbers of clusters.
 
@@ -57,7 +62,7 @@ class KernelKMeans(
         random_state: Any = None,
         *,
         n_components: int | str | None = "auto",
-        n_init: int = 10,
+        n_init: int | str = "auto",
         max_iter: int = 300,
         memory: Any = None,
         device: str | None = None,
@@ -76,16 +81,18 @@ class KernelKMeans(
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        starts, max_iter = whole("n_init", self.n_init, 1), whole("max_iter", self.max_iter, 1)
+        starts, max_iter = self._starts(), whole("max_iter", self.max_iter, 1)
         seed = check_random_state(self.random_state).randint(2**31)
         data, workers = self._training_data(X), self._workers
         counts = cluster_count.candidates(self.n_clusters, len(data))
         space = self._space(data, counts[-1])
         rows = np.argsort(space.order)  # from the space's order back to the user's
 
-        def k_means(k: int, samples: lloyd.Space) -> lloyd.Partition:
+        def k_means(
+            k: int, samples: lloyd.Space, search: Any = lloyd.k_means, starts: int = starts
+        ) -> lloyd.Partition:
             rng = np.random.RandomState(seed)
-            return lloyd.k_means(samples, k, starts, max_iter, rng).renumbered(rows)
+            return search(samples, k, starts, max_iter, rng).renumbered(rows)
 
         tried = [space.clustered(partial(k_means, k), self._components_for(k)) for k in counts]
         self.candidates_: dict[str, list[Any]] = {
@@ -99,6 +106,9 @@ class KernelKMeans(
         self.labels_, self.medoid_indices_ = best.labels[rows], space.order[best.medoids]
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
         self._centres = best.centres(workers)
+        if (distinct := len(set(sort_keys(data.take(self.medoid_indices_))))) < self.n_clusters_:
+            message = f"Only {distinct} of the {self.n_clusters_} clusters are distinct"
+            warnings.warn(f"{message}: the rest hold copies", ConvergenceWarning, stacklevel=2)
         return self._finish_fit(space.similarities)
 
     def _space(self, data: Sequences, most_clusters: int) -> spaces.ClusterSpace:
@@ -107,6 +117,12 @@ class KernelKMeans(
             size = spaces.JUDGED_COMPONENTS * -(-size // spaces.JUDGED_COMPONENTS)
         build = check_memory(self.memory).cache(spaces.space_for, ignore=["workers"])
         return build(self.kernel, data, size, self._workers)
+
+    def _starts(self) -> int:
+        """On components a start is cheap, and with only 10 the seed moved the mean ARI by 0.016."""
+        if is_auto(self.n_init):
+            return 10 if self._components_for(1) is None else 40
+        return whole("n_init", self.n_init, 1)
 
     def _components_for(self, k: int) -> Any:
         if is_auto(self.n_components):

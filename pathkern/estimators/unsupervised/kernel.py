@@ -6,7 +6,7 @@ clusters follow phase.
 """
 
 import operator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from pathkern._data.sequences import Sequences
@@ -34,16 +34,17 @@ def unsupervised_kernel(data: Sequences) -> Kernel:
         return KmerKernel(overhang=True) + KmerKernel(2, overhang=True)
     banks = 8 * min(data.channels, _MOST_CHANNELS)
     shortness = max(0.0, 1 - median_length(data) / _SHORT)
+    windows = partial(WindowPathKernel, segments=1, hop=0.25, **_PLAIN)
     parts: list[Any] = [
-        0.12 * WindowPathKernel(segments=1, banks=banks, hop=0.25, **_PLAIN),
-        0.12
-        * WindowPathKernel(segments=1, banks=banks * 3 // 4, view="slopes", hop=0.25, **_PLAIN),
-        0.32 * ShapeletKernel(2 * banks, **_PLAIN),
-        0.12 * ShapeletKernel(banks, match="centred", statistic="distances", **_PLAIN),
-        0.08 * ShapeletKernel(banks, match="raw", statistic="distances", **_PLAIN),
-        0.12 * CompetingFilterKernel(banks, **_PLAIN),
-        0.04 * CompetingFilterKernel(banks // 2, view="differences", **_PLAIN),
-        (0.08 + shortness) * QuantileKernel(**_PLAIN),
+        0.25 * ShapeletKernel(2 * banks, **_PLAIN),
+        0.23 * ShapeletKernel(banks, view="slopes", **_PLAIN),
+        0.09 * ShapeletKernel(banks, match="centred", statistic="distances", **_PLAIN),
+        0.06 * ShapeletKernel(banks, match="raw", statistic="distances", **_PLAIN),
+        0.09 * windows(banks=banks // 2),
+        0.09 * windows(banks=banks * 3 // 4, view="slopes"),
+        0.09 * CompetingFilterKernel(banks, **_PLAIN),
+        0.03 * CompetingFilterKernel(banks // 2, view="differences", **_PLAIN),
+        (0.07 + shortness) * QuantileKernel(**_PLAIN),
     ]
     return reduce(operator.add, parts)
 

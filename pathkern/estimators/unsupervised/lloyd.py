@@ -6,6 +6,8 @@ Several starts advance together, since on a small collection each costs mostly P
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import cdist
 
 from pathkern._data.statistics import sample
 from pathkern._data.types import Array, Indices
@@ -15,6 +17,7 @@ from pathkern.estimators.solvers import linalg
 
 _BATCH_VALUES = 1 << 21  # distances from samples to centres, over the starts that run together
 _MOST_TRIED = 4000  # points on which the starts are compared; the best goes on with all of them
+_PIECES = 3  # for each cluster, so that small clusters get one though a large one takes several
 
 
 class GramSpace:
@@ -91,6 +94,21 @@ def k_means(
     batches = blocks(starts, _BATCH_VALUES // (count * k))
     seeds = (_to_seeds(space, k, batch.stop - batch.start, rng) for batch in batches)
     return min((_iterate(space, seed, max_iter) for seed in seeds), key=lambda p: p.inertia)
+
+
+def merged_k_means(
+    space: PointSpace, k: int, starts: int, max_iter: int, rng: np.random.RandomState
+) -> Partition:
+    """Lloyd's iteration from more clusters than k, merged by average linkage.
+
+    That keeps a large cluster whole, where cutting it up would give less inertia.
+    """
+    points = space.points[sample(len(space.points), max(_MOST_TRIED, 4 * k))]
+    count = min(_PIECES * k, len(points))
+    pieces = k_means(PointSpace(points), count, starts, max_iter, rng).labels
+    groups = cut_tree(linkage(shares_of(pieces, count) @ points, "average"), k)[:, 0]
+    centres = shares_of(groups[pieces], k) @ points
+    return _iterate(space, cdist(centres, space.points, "sqeuclidean")[None], max_iter)
 
 
 def partition_in(space: Space, labels: Indices) -> Partition:

@@ -14,6 +14,7 @@ from pathkern._schedule.tiles import Workers, blocks, progress_bar
 from pathkern.estimators.base import clipped_spectrum, repaired
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
 from pathkern.estimators.solvers import linalg
+from pathkern.estimators.unsupervised import lloyd
 from pathkern.estimators.unsupervised.centres import (
     Components,
     ExactCoordinates,
@@ -34,13 +35,11 @@ from pathkern.estimators.unsupervised.similarities import MOST_REFERENCES, Simil
 JUDGED_COMPONENTS = 64
 """Any partition looks crisp in the few components that it was fitted to, so it is also judged in
 this many."""
-_CLEAR_GAIN = (
-    0.1  # in silhouette: at most 0.05 on 26 real sets, and 0.2 or more with a main cluster
-)
-_LEAST_MEMBERS, _LEAST_SHARE = (
-    3,
-    0.005,
-)  # of a cluster; fewer are outliers, which always part clearly
+_CLEAR_GAIN = 0.05  # in silhouette; on real sets, a smaller one is no sign of better clusters
+_RIVAL_SEARCHES = lloyd.k_means, lloyd.merged_k_means
+_RIVAL_STARTS = 3  # clusters that part so clearly are easy to find
+_LEAST_MEMBERS = 3  # of a cluster; fewer are outliers, which always part clearly
+_LEAST_SHARE = 0.005  # of the sequences, likewise
 _NO_MATRIX = "Use kernel='auto', or give n_components: neither needs such a matrix"
 
 
@@ -79,7 +78,8 @@ class Clustering(NamedTuple):
         )
 
 
-KMeans = Callable[[Space], Partition]
+KMeans = Callable[..., Partition]
+"""From a space and, optionally, the search to run in it and its number of starts."""
 
 
 @dataclass
@@ -179,14 +179,31 @@ class Spectrum(_Space):
         Directions give better clusters on most data. But a cluster that holds most of the sequences
         surrounds the mean, and they would cut it up.
         """
-        points = PointSpace(self._points(components, as_directions=False))
-        found, plain = k_means(PointSpace(self._points(components, True))), k_means(points)
-        gain = silhouette(plain) - silhouette(partition_in(points, found.labels))
+        found = k_means(PointSpace(self._points(components, as_directions=True)))
+        wide = PointSpace(self._points(JUDGED_COMPONENTS, as_directions=True))
+        plain = self._clearer_than(found, k_means, components, wide)
+        centres = partial(self._centres, components, plain is None)
+        if plain is None:
+            return Clustering.of(found, centres, wide)
+        return Clustering.of(plain, centres, PointSpace(self._points(JUDGED_COMPONENTS, False)))
+
+    def _clearer_than(
+        self, found: Partition, k_means: KMeans, components: int, wide: Space
+    ) -> Partition | None:
+        """A partition of the points that is far clearer among them, and no less so in `wide`."""
         least = max(_LEAST_MEMBERS, _LEAST_SHARE * len(self.scores))
-        as_directions = bool(gain < _CLEAR_GAIN or np.bincount(plain.labels).min() < least)
-        wide = PointSpace(self._points(JUDGED_COMPONENTS, as_directions))
-        centres = partial(self._centres, components, as_directions)
-        return Clustering.of(found if as_directions else plain, centres, wide)
+        if not 2 <= len(found.distances) <= len(self.scores) / least:
+            return None
+        points = PointSpace(self._points(components, as_directions=False))
+        rivals = [
+            rival
+            for rival in (k_means(points, search, _RIVAL_STARTS) for search in _RIVAL_SEARCHES)
+            if np.bincount(rival.labels).min() >= least
+            and silhouette(rival) > silhouette(partition_in(points, found.labels)) + _CLEAR_GAIN
+            and silhouette(partition_in(wide, rival.labels))
+            >= silhouette(partition_in(wide, found.labels))
+        ]
+        return max(rivals, key=silhouette, default=None)
 
     def _centres(
         self, count: int, as_directions: bool, labels: Indices, workers: Workers
