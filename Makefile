@@ -14,7 +14,8 @@ test: lint .venv/built
 	$(BIN)/python -m pytest -q
 
 test-torch: .venv/with-dev $(TORCH)/installed .venv/built
-	PYTHONPATH="$(CURDIR)/$(TORCH)" $(BIN)/python -m pytest -q tests/test_torch.py pathkern/torch.py
+	PYTHONPATH="$(CURDIR)/$(TORCH)" $(BIN)/python -m pytest -q -k torch \
+		tests/test_torch.py pathkern/torch.py tests/test_examples.py
 
 test-cuda: .venv/with-dev .venv/with-cuda .venv/built
 	$(BIN)/python -m pytest -q --cuda -k cuda

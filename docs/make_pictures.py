@@ -1,4 +1,4 @@
-"""Draws the pictures of clustering.md and explanations.md, from generated data."""
+"""Draws the picture of explanations.md, from generated data."""
 
 from pathlib import Path
 
@@ -9,11 +9,6 @@ import pathkern as pk
 
 HERE = Path(__file__).parent
 rng = np.random.default_rng(0)
-
-X, y = pk.datasets.make_waveforms(240, noise=1, random_state=0)
-X = [s for s, label in zip(X, y, strict=True) if label in np.unique(y)[:3]]
-axes = pk.plot.clusters(pk.KernelKMeans("auto", random_state=0).fit(X), X)
-axes[0].figure.savefig(HERE / "clustering.png", dpi=80)
 
 figure = plt.figure(figsize=(11, 8.5), layout="constrained")
 series, symbols, pair = figure.subfigures(3, height_ratios=[3, 1.2, 3.8])

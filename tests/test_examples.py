@@ -40,8 +40,19 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def needs_torch(page):
+    return ">>> import torch" in page.read_text()
+
+
+def page_id(page):
+    """`make test-torch` selects its pages by this name."""
+    return page.name + "-torch" * needs_torch(page)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_the_manuals_examples(page, monkeypatch, tmp_path):
+    if needs_torch(page):
+        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)  # for the files and pictures that the guides write
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setattr(registry, "_KERNELS", dict(registry._KERNELS))
