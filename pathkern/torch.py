@@ -30,7 +30,7 @@ try:
     from torch import Tensor
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'pathkern.torch needs PyTorch: pip install "pathkern[torch]"', name=error.name
+        "pathkern.torch needs PyTorch: install the 'torch' extra", name=error.name
     ) from error
 
 __all__ = ["SoftDTWLoss", "log_gak", "path_kernel"]

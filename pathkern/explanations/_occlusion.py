@@ -19,6 +19,8 @@ from pathkern.explanations._splicing import Splicer
 _CANDIDATES = 18  # known sequences that are scored, to find donors among them
 _DONORS = 3  # the fewest whose median ignores a pattern of one donor's own
 _TRIED = (16, 12, 8)  # stretches at an eighth of the length, at a sixteenth, and at each less
+# Every stretch is tried with one donor. Those that lose most are confirmed with the others.
+_CONFIRMED_SHARE, _LEAST_CONFIRMED = 4, 3
 _TRIED_SYMBOLS = 32  # stretches of one width: enough to mark each symbol of a long motif
 _SEARCHED_CHANNELS = 4  # those that matter most as wholes, which are then tried from end to end
 _TRIED_VALUES = 1 << 13  # short sequences are cheap, so more of their stretches are tried
@@ -64,6 +66,13 @@ def importance_of(
     widths, importance = _widths(length, data.alphabet is not None), np.zeros((length, channels))
     guide = np.zeros_like(importance)
     splicer = Splicer(data, donors)
+
+    def losses_with(which: slice, starts: Indices, width: int, channels: Indices) -> Array:
+        """As (stretches, donors)."""
+        parts = blocks(len(starts), _BATCH_VALUES // donors.values.size)
+        scores = [evidence(splicer.altered(which, starts[p], width, channels[p])) for p in parts]
+        return unaltered - np.concatenate(scores).reshape(len(starts), -1)
+
     for level, width in enumerate(widths):
         starts = _starts(length, width)
         totals = np.vstack([np.zeros(channels), guide.cumsum(axis=0)])
@@ -71,10 +80,13 @@ def importance_of(
         counts = (channels, len(starts) * _SEARCHED_CHANNELS, *_TRIED)
         count = max(least, counts[min(level, len(counts) - 1)])
         places, tried = np.divmod(np.argsort(-promise, None, "stable")[:count], channels)
-        losses = np.empty(len(tried))
-        for part in blocks(len(tried), _BATCH_VALUES // donors.values.size):
-            altered = splicer.altered(starts[places[part]], width, tried[part])
-            losses[part] = unaltered - np.median(evidence(altered).reshape(-1, len(donors)), axis=1)
+        first = losses_with(slice(1), starts[places], width, tried)
+        losses = first[:, 0].copy()
+        if len(donors) > 1:
+            large = np.argsort(-np.abs(losses), kind="stable")
+            large = large[: max(least, _LEAST_CONFIRMED, len(tried) // _CONFIRMED_SHARE)]
+            others = losses_with(slice(1, None), starts[places[large]], width, tried[large])
+            losses[large] = np.median(np.hstack([first[large], others]), axis=1)
         found = _spread(losses / width, starts, places, tried, width, importance.shape)
         importance += found
         guide += np.abs(found)

@@ -27,15 +27,18 @@ class Splicer:
             self.donors = np.where(self.donors == self.values, another, self.donors)
         self.bridges: dict[int, list[_Bridge]] = {}
 
-    def altered(self, starts: Indices, width: int, channels: Indices) -> Sequences:
-        """A copy of the sequence for each stretch and, within that, for each donor."""
-        count, (length, _) = len(self.donors), self.values.shape
+    def altered(self, which: slice, starts: Indices, width: int, channels: Indices) -> Sequences:
+        """A copy of the sequence for each stretch and, within that, for each of these donors."""
+        donors = self.donors[which]
+        count, length = len(donors), len(self.values)
         copies = np.tile(self.values, (len(starts), count, 1, 1))
         for copy, start, channel in zip(copies, starts, channels, strict=True):
             stretch = copy[:, start : start + width, channel]
-            stretch[:] = self.donors[:, start : start + width, channel]
+            stretch[:] = donors[:, start : start + width, channel]
             if self.alphabet is None and width < length:
-                stretch += [bridge.over(start, width) for bridge in self._bridges_in(channel)]
+                stretch += [
+                    bridge.over(start, width) for bridge in self._bridges_in(channel)[which]
+                ]
         values = copies.reshape(-1, self.values.shape[1])
         return Sequences.from_lengths(values, [length] * (len(starts) * count), self.alphabet)
 
