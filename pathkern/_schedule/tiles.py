@@ -46,7 +46,7 @@ class Workers(NamedTuple):
         """`n_jobs` means what it does in scikit-learn."""
         if n_jobs is None:
             n_jobs = _default_threads()
-        if not isinstance(n_jobs, int | Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+        if not isinstance(n_jobs, (int, Integral)) or isinstance(n_jobs, bool) or n_jobs == 0:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
         threads = int(n_jobs)
         if threads < 0:
@@ -142,7 +142,8 @@ def longest_first(sequences: Sequences) -> Indices:
 
 def mirrored(values: Array) -> Array:
     """The symmetric matrix with this upper half."""
-    return np.where(np.tri(len(values), dtype=bool), values.T, values)
+    indices = np.arange(len(values))
+    return np.where(indices[:, None] > indices, values.T, values)
 
 
 def require_room(a: Sequences, b: Sequences | None, dtype: Any) -> tuple[int, int]:

@@ -79,7 +79,7 @@ class Sweeper:
         # A function's tables are rectangles, so its pairs must lie close together.
         lanes, folded = core(self.dtype.itemsize).lanes, self.steps.function is None
         i, j, places = _tile_plan(len(rows), len(columns), above, lanes, folded)
-        return np.append(self.pairs(rows[i], columns[j], check), 0.0).take(places)
+        return np.concatenate((self.pairs(rows[i], columns[j], check), (0.0,))).take(places)
 
     def _sweep(
         self,

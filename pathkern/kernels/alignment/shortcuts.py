@@ -70,20 +70,22 @@ def matrix(pair: PairFunction, rule: Rule, A: Any, B: Any, band: Band) -> Array 
     if not (_is_plain(A) and _is_plain(others) and len(A) and len(others)):
         return None
     pairs = len(A) * (len(A) + 1) // 2 if B is None else len(A) * len(others)
+    returns = rule.traits.returns
     # A sum over alignments takes about three times as long as the best one.
-    budget = _SCHEDULING_WORK / pairs / (3 if rule.traits.returns == "logarithm" else 1)
+    budget = _SCHEDULING_WORK / pairs / (3 if returns == "logarithm" else 1)
     if budget < _CALL_WORK:
         return None
-    rows, columns = list(A), list(others)
-    if not all(map(_is_oriented, rows + columns)):
+    rows = list(A)
+    columns = rows if B is None else list(B)
+    every = rows if B is None else rows + columns
+    if not all(map(_is_oriented, every)):
         return None
-    lengths = [len(s) for s in rows + columns]
-    row_cells = band.cells_in_a_row(min(lengths), max(lengths))
-    if _CALL_WORK + max(s.size for s in rows + columns) * row_cells > budget:
+    shortest, longest = min(every, key=len), max(every, key=len)
+    if _CALL_WORK + longest.size * band.cells_in_a_row(len(shortest), len(longest)) > budget:
         return None
     values = np.zeros((len(rows), len(columns)))
     # A distance's diagonal is 0, and the pairs beside it check every sequence.
-    skipped = rule.traits.returns == "cost" and len(rows) > 1
+    skipped = returns == "cost" and len(rows) > 1
     for i, s in enumerate(rows):
         for j in range(i + skipped if B is None else 0, len(columns)):
             if (value := pair(s, columns[j])) is None:
