@@ -132,6 +132,34 @@ def test_masked_residues_give_the_same_answers(rng, planted, as_if_large, alphab
         assert_array_equal(model.predict_proba(X[110:]), expected)
 
 
+@pytest.mark.parametrize("stray", [" ", "1", "E"])
+def test_one_stray_symbol_is_an_unknown_base(planted, stray):
+    X, y = planted(80, 20)
+    models = [pk.KernelClassifier().fit([X[0] + end, *X[1:60]], y[:60]) for end in (stray, "N")]
+    assert_allclose(*(model.predict_proba(X[60:]) for model in models), atol=1e-6)
+
+
+def test_a_common_foreign_symbol_keeps_its_meaning(words):
+    X, y = words(120, 40, 40), np.arange(120) % 2
+    X = [s[: i % 40] + "12"[i % 2] + s[i % 40 :] for i, s in enumerate(X)]
+    assert pk.KernelClassifier().fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.95
+
+
+def test_genes_are_no_proteins(words, relatives):
+    (proteins, y), genes = relatives(20), words(20, 60, 60)
+    model = pk.KernelClassifier().fit(proteins, y)
+    with pytest.raises(ValueError, match=f"for proteins.*{genes[0][:12]}.*made of nucleotides"):
+        model.predict([proteins[0], genes[0]])
+    assert len(model.predict(["GATTACA", "GA" * 30])) == 2
+    both = pk.KernelClassifier().fit(proteins[:15] + genes[:15], [0] * 15 + [1] * 15)
+    assert both.predict(proteins[15:] + genes[15:]).tolist() == [0] * 5 + [1] * 5
+
+
+def test_without_a_signal_only_a_few_kernels_are_kept(rng, words):
+    model = pk.KernelRegressor().fit(words(400, 30, 30), rng.normal(size=400))
+    assert [choice["weight"] for choice in model.choices_ if choice["weight"]] == [0.25] * 4
+
+
 def test_a_budget_of_features(planted):
     X, y = planted(300, 20)
     model = pk.KernelClassifier(n_components=100).fit(X[:200], y[:200])

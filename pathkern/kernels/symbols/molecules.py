@@ -20,6 +20,8 @@ _CODES = {"dna": "ACGTUNXRYSWKMBDHV" + _MARKS, "protein": ascii_uppercase + _MAR
 _LEAST_PLAIN_SHARE = 0.9  # English has 12% of the letters that are no amino acid: B, J, O, U and Z
 _LEAST_KINDS = {"dna": 3, "protein": 4}  # fewer letters are likelier to be someone's own code
 _MOST_FOREIGN_SHARE, _MOST_FOREIGN_STEPS = 0.2, 9  # a third of a protein is no nucleotide code
+_MOST_WITH_STRAYS = 0.02  # of the sequences; a foreign symbol in more of them may mean something
+_LEAST_SURELY_DNA = 30  # steps; by chance, one protein in 1e16 has so many of A, C, G, T and N
 
 
 def molecule_of(data: Sequences, surely_dna: bool = False) -> str | None:
@@ -39,9 +41,10 @@ def molecule_of(data: Sequences, surely_dna: bool = False) -> str | None:
             len({letter for letter, _ in plain}) >= _LEAST_KINDS[molecule]
             and sum(count for _, count in plain) >= _LEAST_PLAIN_SHARE * stated
         )
-        is_spelt_so = {letter for letter, _ in letters} <= set(_CODES[molecule])
-        if is_spelt_so and (is_typical or (surely_dna and molecule == "dna")):
-            return molecule
+        if is_typical or (surely_dna and molecule == "dna"):
+            with_strays = np.count_nonzero(_foreign_counts(data, molecule))
+            if with_strays <= _MOST_WITH_STRAYS * len(data) and not _misfit(data, molecule):
+                return molecule
     return None
 
 
@@ -63,24 +66,47 @@ def in_one_spelling(data: Sequences) -> Sequences:
 def residue_codes(data: Sequences, molecule: str, alphabet: Sequence[Hashable]) -> Indices:
     """Each step's index in an upper-case `alphabet`: else the wildcard's, or else -1."""
     data = data.as_symbols()
+    if reason := _misfit(data, molecule):
+        name = "nucleotides" if molecule == "dna" else "proteins"
+        raise ValueError(f"The kernel is for {name}, but {reason}")
     places = {letter: code for code, letter in enumerate(alphabet)}
-    letters = [spelling(symbol, molecule) for symbol in data.alphabet or ()]
-    steps = data.values[:, 0].astype(np.int64)
-    foreign = np.array([letter not in set(_CODES[molecule]) for letter in letters])
-    if foreign.any():
-        _refuse_other_molecules(data, foreign[steps], molecule)
     unknown = places.get(WILDCARD[molecule], -1)
-    return np.array([places.get(letter, unknown) for letter in letters])[steps]
+    codes = [places.get(spelling(symbol, molecule), unknown) for symbol in data.alphabet or ()]
+    return np.array(codes)[data.values[:, 0].astype(np.int64)]
 
 
-def _refuse_other_molecules(data: Sequences, foreign: Indices, molecule: str) -> None:
-    counts = np.add.reduceat(foreign, data.starts[:-1], dtype=np.int64)
+def _misfit(data: Sequences, molecule: str) -> str | None:
+    """What shows that one of the sequences is no such molecule, if anything does."""
+
+    def named(i: int) -> str:
+        return f"the sequence that starts {''.join(map(str, data[i][:12]))!r}"
+
+    counts = _foreign_counts(data, molecule)
     most = np.maximum(_MOST_FOREIGN_SHARE * data.lengths, _MOST_FOREIGN_STEPS)
     for i in np.flatnonzero(counts > most)[:1]:
-        first = int(foreign[data.starts[i] : data.starts[i + 1]].argmax())
-        start = "".join(map(str, data[i][:12]))
-        raise ValueError(
-            f"The kernel is for {'nucleotides' if molecule == 'dna' else 'proteins'}, but "
-            f"{counts[i]} of the {data.lengths[i]} symbols of the sequence that starts {start!r} "
-            f"are no such code, from {data[i][first]!r} at step {first}"
+        codes = set(_CODES[molecule])
+        first = [spelling(symbol, molecule) in codes for symbol in data[i]].index(False)
+        return (
+            f"{counts[i]} of the {data.lengths[i]} symbols of {named(i)} are no such code, "
+            f"from {data[i][first]!r} at step {first}"
         )
+    if molecule == "protein":  # the four bases are amino acids too
+        others = _counts_outside(data, "dna", RESIDUES["dna"] + WILDCARD["dna"])
+        for i in np.flatnonzero((others == 0) & (data.lengths >= _LEAST_SURELY_DNA)):
+            if {spelling(symbol, "dna") for symbol in data[i]} >= set(RESIDUES["dna"]):
+                return f"{named(i)} is made of nucleotides"
+    return None
+
+
+def _foreign_counts(data: Sequences, molecule: str) -> Indices:
+    return _counts_outside(data, molecule, _CODES[molecule])
+
+
+def _counts_outside(data: Sequences, molecule: str, letters: str) -> Indices:
+    """For each sequence, how many of its steps are none of these letters."""
+    known = set(letters)
+    is_outside = np.array([spelling(s, molecule) not in known for s in data.alphabet or ()])
+    if not is_outside.any():
+        return np.zeros(len(data), np.int64)
+    steps = is_outside[data.values[:, 0].astype(np.int64)]
+    return np.add.reduceat(steps, data.starts[:-1], dtype=np.int64)
