@@ -25,7 +25,7 @@ import pathkern as pk
 
 MOTIF = "TGACTCAG"
 SITE = "CCACCAGGGGGCGC"
-PEER_PATIENCE = 8  # times our time, after which gkmsvm-lite is stopped
+PEER_PATIENCE = 6  # times our time, after which gkmsvm-lite is stopped
 
 
 def random_strings(count: int, length: int, alphabet: str = "ACGT", seed: int = 0) -> list[str]:

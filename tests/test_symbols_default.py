@@ -109,6 +109,16 @@ def test_words_in_order(rng):
     assert pk.KernelClassifier().fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.95
 
 
+def test_words_and_characters_are_not_mixed_up():
+    texts = ["a great day", "what an awful day"]
+    lists = [text.split() for text in texts]
+    for training, new in ((lists, texts), (texts, lists)):
+        model = pk.KernelClassifier().fit(training, [0, 1])
+        with pytest.raises(ValueError, match="Split both alike"):
+            model.predict(new)
+        assert model.predict([["a"], training[1]])[1] == 1
+
+
 def test_the_model_is_ridge_on_the_kernel_that_it_shows(planted, as_if_large):
     X, y = planted(150, 30, "brown", "abnorw ")
     for _ in range(2):

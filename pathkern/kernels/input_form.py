@@ -72,7 +72,23 @@ class InputForm:
                 f"data ({_first_few(self.symbols)}), so there is nothing to compare. Spell both "
                 "alike: upper and lower case are different symbols"
             )
+        if self.symbols and data.alphabet:
+            _refuse_other_units(data.alphabet, self.symbols)
         return data
+
+
+def _refuse_other_units(alphabet: tuple[Hashable, ...], known: tuple[Hashable, ...]) -> None:
+    """Words and characters share a few symbols, such as "a", which make no comparison."""
+
+    def are_words(symbols: tuple[Hashable, ...]) -> bool:
+        return 2 * sum(isinstance(s, str) and len(s) > 1 for s in symbols) > len(symbols)
+
+    if are_words(alphabet) != are_words(known) and 2 * len({*alphabet} - {*known}) > len(alphabet):
+        raise ValueError(
+            f"The symbols in X are {_first_few(alphabet)}, but those of the training data are "
+            f"{_first_few(known)}. Split both alike: a string is read as its characters, and a "
+            "list as its words"
+        )
 
 
 def _first_few(alphabet: tuple[Hashable, ...]) -> str:

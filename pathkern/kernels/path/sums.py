@@ -68,7 +68,8 @@ def normalized(values: Array, self_a: Array, self_b: Array) -> Array:
         if finite(squares).min() < -1e-9 * abs(squares).max():
             raise ValueError(
                 "K(s, s) is negative under this ground kernel, so it cannot be normalised: "
-                "use normalize=False"
+                "use normalize=False or, for alignment scores such as BLOSUM62's, "
+                "SubstitutionKernel with log_odds=True"
             )
     same = (values == self_a) & (values == self_b) & (values > 0)  # exactly 1, despite rounding
     row_scale, column_scale = (np.where(z > 0, z, np.inf) ** -0.5 for z in (self_a, self_b))
