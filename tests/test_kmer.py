@@ -57,7 +57,7 @@ def test_nucleotides(any_batches, words, k, window, both_strands, overhang):
     assert_every_route_gives(matrix(by_hand, X + new, X), kernel, X, new)
 
 
-@pytest.mark.parametrize(("k", "window"), [(1, 2), (2, 4), (3, 3), (14, 15)])
+@pytest.mark.parametrize(("k", "window"), [(1, 2), (2, 4), (3, 3), (8, 9), (14, 15)])
 def test_tokens_and_new_tokens(any_batches, rng, k, window):
     text = [f"word{i}" for i in rng.integers(40, size=60)]
     X = [text[start : start + 25] for start in (0, 3, 9, 30, 50)]
@@ -166,6 +166,13 @@ def test_case_and_strand_do_not_matter_for_dna(words):
     assert pk.KmerKernel(molecule=None).pair(X[0], X[0].lower()) == 0
     with pytest.raises(ValueError, match="None of the symbols"):
         kernel.transform(["0123"])
+
+
+def test_more_symbols_than_a_byte_holds(any_batches, rng):
+    X = [[*range(start, start + 90), *rng.integers(5, size=20).tolist()] for start in (0, 60, 120)]
+    X, new = [list(map(str, s)) for s in X], [list(map(str, range(190, 230)))]
+    expected = matrix(lambda s, t: kmer_kernel(s, t, 2, 3), X + new, X)
+    assert_every_route_gives(expected, pk.KmerKernel(2, 3, normalize=False), X, new)
 
 
 def test_numbers_are_symbols():

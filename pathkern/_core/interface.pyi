@@ -136,6 +136,19 @@ class Core(Protocol):
     def chebyshev_rows(
         self, x: Array, order: int, second_kind: bool, vector: bool, rescale: bool
     ) -> Array: ...
+    def fill_keys(
+        self,
+        symbols: Array,
+        places: Array,
+        components: Array,
+        first_pattern: int,
+        radix: int,
+        rank: int,
+        keys: Array,
+    ) -> None: ...
+    def add_lookups(
+        self, columns: Array, weight: float, source: Array, out: Array, transposed: bool
+    ) -> None: ...
     def count_columns(
         self, starts: Array, items: Array, shares: Array, columns: Array, width: int
     ) -> tuple[Array, Array, Array]: ...

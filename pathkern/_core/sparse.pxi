@@ -1,6 +1,105 @@
-# Sparse rows: counting them, and their inner products.
+# Sparse rows of k-mers: their keys, their counts and their products.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int8_t, int32_t, uint32_t
+
+ctypedef fused Symbol:
+    int8_t
+    int32_t
+
+ctypedef fused Key:
+    uint32_t
+    uint64_t
+
+cdef enum:
+    KEY_BLOCK = 64  # at -O2, compilers vectorise only the loops whose length they know
+
+
+def fill_keys(
+    const Symbol[:, ::1] symbols, const int64_t[:, ::1] places, const int32_t[::1] components,
+    index first_pattern, index radix, index rank, Key[:, ::1] keys,
+):
+    """keys[p, w] has as digits the pattern's number, w's symbols at its places, and w's component.
+
+    `symbols` is (places, windows). One that is not in [0, radix) sets every bit of the key.
+    """
+    cdef index p, w, size = keys.shape[1], k = places.shape[1]
+    with nogil:
+        for p in range(keys.shape[0]):
+            w = 0
+            while w + KEY_BLOCK <= size:
+                block_of_keys(
+                    &symbols[0, w], size, &places[p, 0], k, &components[w],
+                    first_pattern + p, radix, rank, &keys[p, w], KEY_BLOCK,
+                )
+                w += KEY_BLOCK
+            if w < size:
+                block_of_keys(
+                    &symbols[0, w], size, &places[p, 0], k, &components[w],
+                    first_pattern + p, radix, rank, &keys[p, w], size - w,
+                )
+
+
+cdef inline void block_of_keys(
+    const Symbol* symbols, index stride, const int64_t* places, index k, const int32_t* components,
+    index pattern, int32_t radix, index rank, Key* keys, index count,
+) noexcept nogil:
+    cdef Key digits[KEY_BLOCK]
+    cdef int32_t signs[KEY_BLOCK]
+    cdef int32_t symbol
+    cdef const Symbol* row
+    cdef index i, j
+    for i in range(count):
+        digits[i], signs[i] = pattern, 0
+    for j in range(k):
+        row = symbols + places[j] * stride
+        for i in range(count):
+            symbol = row[i]
+            digits[i] = digits[i] * <Key> radix + <Key> symbol
+            signs[i] |= symbol | (radix - 1 - symbol)
+    for i in range(count):
+        digits[i] = (digits[i] * <Key> rank + <Key> components[i]) | <Key> (signs[i] >> 31)
+    memcpy(keys, digits, count * sizeof(Key))
+
+
+def add_lookups(
+    const int32_t[:, ::1] columns, double weight, const double[:, ::1] source,
+    double[:, ::1] out, bint transposed,
+):
+    """out[item] += weight * source[column], for each column of at least 0 in `columns[:, item]`.
+
+    If `transposed`, out[column] += weight * source[item].
+    """
+    cdef index j, items = columns.shape[1], width = out.shape[1]
+    with nogil:
+        for j in range(columns.shape[0] if items else 0):
+            # One target and two classes are usual, and a constant width unrolls the inner loop.
+            if width == 1:
+                add_lookup(&columns[j, 0], items, weight, &source[0, 0], &out[0, 0], 1, transposed)
+            elif width == 2:
+                add_lookup(&columns[j, 0], items, weight, &source[0, 0], &out[0, 0], 2, transposed)
+            else:
+                add_lookup(
+                    &columns[j, 0], items, weight, &source[0, 0], &out[0, 0], width, transposed
+                )
+
+
+cdef inline void add_lookup(
+    const int32_t* columns, index items, double weight, const double* source, double* out,
+    index width, bint transposed,
+) noexcept nogil:
+    cdef index item, i, column
+    if transposed:
+        for item in range(items):
+            column = columns[item]
+            if column >= 0:
+                for i in range(width):
+                    out[column * width + i] += weight * source[item * width + i]
+    else:
+        for item in range(items):
+            column = columns[item]
+            if column >= 0:
+                for i in range(width):
+                    out[item * width + i] += weight * source[column * width + i]
 
 
 def count_columns(

@@ -1,8 +1,8 @@
-"""Counts gapped k-mers, as the product of two sparse matrices.
+"""Counts gapped k-mers.
 
-A pattern is a choice of k places in a window. The first matrix says which windows each sequence
-has, and the second which k-mer each window shows under each pattern. DNA has few distinct windows,
-so the second stays small however many sequences there are.
+A pattern is a choice of k places in a window. A sparse matrix says which windows each sequence has,
+and a key says which k-mer a window shows under a pattern. DNA has few distinct short windows, so
+their keys stay few however many sequences there are.
 """
 
 import math
@@ -18,6 +18,7 @@ from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices
 from pathkern._features.sparse import SparseArray, column_counts
+from pathkern._sweep.backend import core
 from pathkern.kernels.symbols.molecules import RESIDUES, residue_codes
 
 ENTRIES = 1 << 21
@@ -82,7 +83,7 @@ class Kmers:
             first = min(forms[: 1 + self.both_strands]) if self.is_anywhere else places
             copies[first] = copies.get(first, 0) + 1
         ordered = sorted(copies, key=copies.__getitem__)  # equal weights can share a product
-        return np.array(ordered), np.array([copies[places] for places in ordered], float)
+        return np.array(ordered, np.int64), np.array([copies[places] for places in ordered], float)
 
     def radix(self, data: Sequences) -> int:
         """The number of different symbols."""
@@ -102,6 +103,10 @@ class Kmers:
         cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(data)]
         return list(map(slice, cuts, cuts[1:]))
 
+    def repeats_windows(self, radix: int, count: int) -> bool:
+        """Whether so many windows are worth a table of the distinct ones."""
+        return bool(radix**self.window * self.rank < min(count, MOST_TABULATED >> 3))
+
     def windows(self, data: Sequences) -> Windows:
         codes, radix = self._codes(data), self.radix(data)
         lengths, strands = data.lengths, 1 + self.both_strands
@@ -116,7 +121,7 @@ class Kmers:
         before = 0 if self.is_anywhere else after  # those patterns all start at place 0
         spans = lengths + before + after
         origins, numbers = np.cumsum(spans) - spans, np.maximum(spans - self.window + 1, 0)
-        padded = np.full(spans.sum(), -1, np.min_scalar_type(-radix - 1))
+        padded = np.full(spans.sum(), -1, np.int8 if radix < 128 else np.int32)
         padded[np.repeat(origins + before, lengths) + _places(lengths)] = codes
         places = _places(numbers)
         firsts = np.repeat(origins, numbers) + places
@@ -127,10 +132,10 @@ class Kmers:
         else:
             rows = self._basis_rows(places, np.repeat(numbers, numbers))
             firsts, ends = np.repeat(firsts, np.diff(rows.indptr)), rows.indptr[ends]
-            components, shares = rows.indices, rows.data
+            components, shares = rows.indices.astype(np.int32, copy=False), rows.data
 
         kinds = np.arange(len(firsts))
-        if radix**self.window * self.rank < min(len(firsts), MOST_TABULATED >> 3):
+        if self.repeats_windows(radix, len(firsts)):
             keys = components.astype(np.int64)
             for place in range(self.window):
                 keys = keys * (radix + 1) + padded[firsts + place] + 1
@@ -160,60 +165,51 @@ class Kmers:
         """How many keys there are."""
         return len(self.patterns[0]) * radix**self.k * self.rank
 
-    def keys(self, windows: Windows, chosen: slice, radix: int) -> tuple[Array, Array]:
-        """What each window shows under these patterns, and whether that is free of wildcards.
+    def keys(self, windows: Windows, chosen: slice, radix: int) -> Array:
+        """(patterns, windows): what each window shows under these patterns.
 
-        Both are (windows, patterns). A key is a number if one can hold it, and otherwise bytes.
-        Keys sort by pattern first. A symbol that is not below `radix` counts as a wildcard.
+        A key is a number if one can hold it, and otherwise bytes. `are_valid` is false where it
+        would hold a wildcard, or a symbol that is not below `radix`.
         """
-        places = self.patterns[0]
-        numbers = np.arange(len(places))[chosen, None]
-        digits = [windows.symbols[column] for column in places[chosen].T]
-        valid = np.logical_and.reduce([(digit >= 0) & (digit < radix) for digit in digits])
-        total = self.key_limit(radix)
-        if total >= 1 << 63:
-            parts = np.broadcast_arrays(numbers, *digits, windows.components)
-            words = np.stack([part.T for part in parts], axis=2).astype(">u4", order="C")
-            return words.view(f"S{4 * len(parts)}")[:, :, 0], valid.T
-        keys = np.empty(valid.shape, np.int32 if total < 1 << 31 else np.int64)
-        keys[:] = numbers
-        for digit in digits:
-            keys *= radix
-            keys += digit
-        if self.rank > 1:
-            keys *= self.rank
-            keys += windows.components
-        return keys.T, valid.T
+        symbols, components, _ = windows
+        places, total = self.patterns[0][chosen], self.key_limit(radix)
+        if total < 1 << 63:
+            size = 4 if total < 1 << 31 else 8
+            keys = np.empty((len(places), len(components)), f"u{size}")
+            core().fill_keys(symbols, places, components, chosen.start, radix, self.rank, keys)
+            return keys.view(f"i{size}")
+        digits = [symbols[column] for column in places.T]
+        numbers = np.arange(chosen.start, chosen.stop)[:, None] + 1  # so that no valid key is b""
+        words = np.stack(np.broadcast_arrays(numbers, *digits, components), axis=2).astype(">u4")
+        words[np.logical_or.reduce([(digit < 0) | (digit >= radix) for digit in digits])] = 0
+        return np.ascontiguousarray(words).view(f"S{4 * words.shape[2]}")[:, :, 0]
 
-    def pattern_runs(self, entries_each: int) -> list[slice]:
-        count, size = len(self.patterns[0]), max(1, ENTRIES // max(entries_each, 1))
-        return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-    def shown(self, chosen: slice, columns: Indices, valid: Array, width: int) -> SparseArray:
-        """(windows, width), from the columns of those of the `keys` that are valid."""
-        roots = np.broadcast_to(np.sqrt(self.patterns[1][chosen]), valid.shape)[valid]
-        return _sparse_rows(roots, columns, np.append(0, np.cumsum(valid.sum(axis=1))), width)
+    def pattern_runs(self, entries_each: int) -> list[tuple[slice, float]]:
+        """Patterns to take together, and the number that each of them stands for."""
+        copies = self.patterns[1]
+        size = max(1, ENTRIES // (_CACHED_PARTS * max(entries_each, 1)))
+        cuts = {*range(0, len(copies), size), *(np.flatnonzero(np.diff(copies)) + 1).tolist()}
+        return [(slice(a, b), copies[a]) for a, b in pairwise([*sorted(cuts), len(copies)])]
 
     def counts(self, data: Sequences, check: Check) -> Iterator[tuple[SparseArray, float]]:
         """A collection's counts, some columns at a time, with the weight of their products.
 
         The order of the columns is of no meaning.
         """
-        windows, radix, copies = self.windows(data), self.radix(data), self.patterns[1]
-        keys_each = self.key_limit(radix) // len(copies)
-        runs = self.pattern_runs(windows.counts.nnz * _CACHED_PARTS)
-        cuts = {*(run.start for run in runs), *(np.flatnonzero(np.diff(copies)) + 1).tolist()}
-        for start, stop in pairwise([*sorted(cuts), len(copies)]):
+        windows, radix = self.windows(data), self.radix(data)
+        keys_each = self.key_limit(radix) // len(self.patterns[0])
+        for run, copies in self.pattern_runs(windows.counts.nnz):
             check()
-            keys, valid = (part.T for part in self.keys(windows, slice(start, stop), radix))
-            width = (stop - start) * keys_each
+            keys = self.keys(windows, run, radix)
+            width = len(keys) * keys_each
             if width <= keys.size and keys.dtype.kind == "i":
-                columns = np.where(valid, keys - start * keys_each, -1)
+                columns = keys - run.start * keys_each
             else:  # most keys never occur
+                valid = are_valid(keys)
                 distinct, numbers = numbered(keys[valid], self.key_limit(radix))
                 columns, width = np.full(keys.shape, -1, np.int32), len(distinct)
                 columns[valid] = numbers
-            yield column_counts(windows.counts, columns, width), copies[start]
+            yield column_counts(windows.counts, columns, width), copies
 
     def squares(self, data: Sequences, check: Check) -> Array:
         """The squared length of each sequence's features."""
@@ -222,6 +218,10 @@ class Kmers:
             for counts, weight in self.counts(data.take(rows), check):
                 squares[rows] += weight * row_squares(counts)
         return squares
+
+
+def are_valid(keys: Array) -> Array:
+    return np.asarray(keys != (-1 if keys.dtype.kind == "i" else b""))
 
 
 def row_squares(matrix: SparseArray) -> Array:

@@ -8,13 +8,15 @@ import numpy as np
 from pathkern._data.immutable import immutable
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Check, Indices
-from pathkern._features.sparse import SparseArray
+from pathkern._features.sparse import SparseArray, column_counts
 from pathkern._schedule.tiles import Workers
+from pathkern._sweep.backend import core
 from pathkern.kernels.symbols.kmer_counts import (
     ENTRIES,
     MOST_TABULATED,
     Kmers,
     Windows,
+    are_valid,
     inverse_roots,
     numbered,
 )
@@ -22,7 +24,7 @@ from pathkern.kernels.symbols.molecules import RESIDUES
 
 _MOST_COMPLETE = 1 << 20  # features; beyond that, most k-mers never occur, and get no column
 _HELD_BYTES = 1 << 29  # of look-ups that one table keeps from one product to the next
-_ENTRY_BYTES = 12
+_CACHED_BATCHES = 64  # ENTRIES over this many windows stay in the cache from pattern to pattern
 
 
 def has_every_kmer(kmers: Kmers) -> bool:
@@ -50,9 +52,9 @@ class KmerFeatures:
         found, limit = [], kmers.key_limit(len(alphabet))
         for rows in kmers.batches(data, ENTRIES):
             windows = kmers.windows(data.take(rows))
-            for chosen in kmers.pattern_runs(len(windows.components)):
-                keys, valid = kmers.keys(windows, chosen, len(alphabet))
-                found.append(numbered(keys[valid], limit)[0])
+            for run, _ in kmers.pattern_runs(len(windows.components)):
+                keys = kmers.keys(windows, run, len(alphabet))
+                found.append(numbered(keys[are_valid(keys)], limit)[0])
         vocabulary = np.unique(np.concatenate(found))
         vocabulary = vocabulary if len(vocabulary) else np.zeros(1, vocabulary.dtype)
         if vocabulary.dtype.kind == "S":  # a saved model holds arrays of numbers
@@ -66,10 +68,11 @@ class KmerFeatures:
     def __call__(self, data: Sequences) -> Array:
         features = np.zeros((len(data), self.size))
         table = self.table(data, Workers())
-        for rows, counts, shown in table:
-            for part in shown:
-                found = (counts @ part).tocoo()
-                features[rows][found.row, found.col] = found.data * table.scales[rows][found.row, 0]
+        for rows, counts, lookups in table:
+            for columns, value in lookups:
+                found = column_counts(counts, columns, self.size).tocoo()
+                features[rows][found.row, found.col] = value * found.data
+        features *= table.scales
         return features
 
     def table(self, data: Sequences, workers: Workers) -> "KmerTable":
@@ -81,23 +84,22 @@ class KmerFeatures:
 
     @cached_property
     def _column_of_key(self) -> Array:
-        columns = np.full(self._key_limit, -1, np.int32)
+        """With a last entry for the key -1."""
+        columns = np.full(self._key_limit + 1, -1, np.int32)
         columns[self.vocabulary] = np.arange(self.size)
         return columns
 
-    def columns(self, windows: Windows, chosen: slice) -> tuple[Indices, Array]:
-        """Like `Kmers.keys`: each k-mer's column, and whether it has one."""
-        keys, valid = self.kmers.keys(windows, chosen, len(self.alphabet))
+    def columns(self, windows: Windows, chosen: slice) -> Indices:
+        """Like `Kmers.keys`: each k-mer's column as an int32, or -1 if it has none."""
+        keys = self.kmers.keys(windows, chosen, len(self.alphabet))
         if (known := self.vocabulary) is None:
-            columns = keys
-        elif self._key_limit <= MOST_TABULATED:
-            columns = self._column_of_key.take(keys, mode="clip")
-            valid = valid & (columns >= 0)
-        else:
-            known = known if known.ndim == 1 else known.view(keys.dtype)[:, 0]
-            columns = np.searchsorted(known, keys).clip(max=len(known) - 1)
-            valid = valid & (known[columns] == keys)
-        return columns, valid
+            return keys
+        if self._key_limit <= MOST_TABULATED:
+            return self._column_of_key.take(keys)
+        known = known if known.ndim == 1 else known.view(keys.dtype)[:, 0]
+        columns = np.searchsorted(known, keys).clip(max=len(known) - 1).astype(np.int32)
+        columns[(known[columns] != keys) | ~are_valid(keys)] = -1
+        return columns
 
 
 class KmerTable:
@@ -106,10 +108,12 @@ class KmerTable:
     def __init__(self, features: KmerFeatures, data: Sequences, workers: Workers) -> None:
         kmers, data = features.kmers, data.as_symbols()
         data = data if kmers.molecule else data.recoded(features.alphabet)
-        self.features, self.batches = features, kmers.batches(data, 2 * ENTRIES)
+        repeats = kmers.repeats_windows(kmers.radix(data), len(data.values))
+        entries = 2 * ENTRIES if repeats else ENTRIES // _CACHED_BATCHES
+        self.features, self.batches = features, kmers.batches(data, entries)
         self.windows: dict[int, Windows] = {}
         self.scales = np.ones((len(data), 1))
-        self.held: dict[tuple[int, int], SparseArray] = {}
+        self.held: dict[tuple[int, int], Indices] = {}
         self.room = 0  # until the second product, since a prediction needs only one
 
         def prepare(batch: int, check: Check) -> None:
@@ -121,31 +125,38 @@ class KmerTable:
         workers.quiet.run(prepare, range(len(self.batches)))
 
     def times(self, vectors: Array) -> Array:
-        vectors = np.ascontiguousarray(vectors, np.float64)
-        parts = [counts @ sum(part @ vectors for part in shown) for _, counts, shown in self]
+        vectors, parts = np.ascontiguousarray(vectors, np.float64), []
+        for _, counts, lookups in self:
+            by_window = np.zeros((counts.shape[1], vectors.shape[1]))
+            for columns, value in lookups:
+                core().add_lookups(columns, value, vectors, by_window, False)
+            parts.append(counts @ by_window)
         return np.vstack(parts) * self.scales
 
     def transposed_times(self, vectors: Array) -> Array:
         total, vectors = np.zeros((self.features.size, vectors.shape[1])), vectors * self.scales
-        for rows, counts, shown in self:
-            by_window = counts.T @ vectors[rows]
-            for part in shown:
-                total += part.T @ by_window
+        for rows, counts, lookups in self:
+            by_window = np.ascontiguousarray(counts.T @ vectors[rows])
+            for columns, value in lookups:
+                core().add_lookups(columns, value, by_window, total, True)
         return total
 
-    def __iter__(self) -> Iterator[tuple[slice, SparseArray, Iterator[SparseArray]]]:
-        """Some rows, and their features before scaling, as `counts @ sum(shown)`."""
-        for batch, rows in enumerate(self.batches):
-            yield rows, self.windows[batch].counts, self._shown(batch)
-        self.room = _HELD_BYTES - sum(_ENTRY_BYTES * part.nnz for part in self.held.values())
+    def __iter__(self) -> Iterator[tuple[slice, SparseArray, Iterator[tuple[Indices, float]]]]:
+        """Some rows, their windows' counts, and for runs of patterns the windows' columns.
 
-    def _shown(self, batch: int) -> Iterator[SparseArray]:
-        kmers, windows = self.features.kmers, self.windows[batch]
-        for run in kmers.pattern_runs(len(windows.components)):
-            if (part := self.held.get((batch, run.start))) is None:
-                columns, known = self.features.columns(windows, run)
-                part = kmers.shown(run, columns[known], known, self.features.size)
+        Before scaling, a window adds the value that comes with them to each of its columns.
+        """
+        for batch, rows in enumerate(self.batches):
+            yield rows, self.windows[batch].counts, self._lookups(batch)
+        if self.features.vocabulary is not None:  # otherwise there is no search to save
+            self.room = _HELD_BYTES - sum(columns.nbytes for columns in self.held.values())
+
+    def _lookups(self, batch: int) -> Iterator[tuple[Indices, float]]:
+        windows = self.windows[batch]
+        for run, copies in self.features.kmers.pattern_runs(len(windows.components)):
+            if (columns := self.held.get((batch, run.start))) is None:
+                columns = self.features.columns(windows, run)
                 if self.room > 0:
-                    self.held[batch, run.start] = part
-                    self.room -= _ENTRY_BYTES * part.nnz
-            yield part
+                    self.held[batch, run.start] = columns
+                    self.room -= columns.nbytes
+            yield columns, copies**0.5
