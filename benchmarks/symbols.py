@@ -25,7 +25,7 @@ import pathkern as pk
 
 MOTIF = "TGACTCAG"
 SITE = "CCACCAGGGGGCGC"
-PEER_PATIENCE = 6  # times our time, after which gkmsvm-lite is stopped
+PEER_PATIENCE = 5  # times our time, after which gkmsvm-lite is stopped
 
 
 def random_strings(count: int, length: int, alphabet: str = "ACGT", seed: int = 0) -> list[str]:
@@ -99,7 +99,7 @@ def small(data: Path, only: str) -> None:
 def sizes(data: Path, only: str) -> None:
     """On both sides of each change of route."""
     common.header("Strings of 100 bases", "Accuracy", "Seconds to fit", "Solver")
-    for count in [int(only)] if only else (100, 300, 1250, 1251, 4000, 4001, 20_000, 100_000):
+    for count in [int(only)] if only else (100, 1000, 1001, 1250, 1251, 4000, 4001, 20_000):
         seconds, model = common.once(partial(pk.KernelClassifier().fit, *planted(count, 100)))
         accuracy = model.score(*planted(2000, 100, seed=2))
         common.row(count, accuracy, seconds, model.choices_[0].get("solver", ""))

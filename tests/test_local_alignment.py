@@ -131,5 +131,5 @@ def test_similar_residues_are_nearer_in_any_case(method):
 def test_only_other_matrices_need_biopython(monkeypatch):
     monkeypatch.setitem(sys.modules, "Bio.Align", None)
     assert_array_equal(pk.SubstitutionKernel.named("BLOSUM62").matrix, np.array(BLOSUM62))
-    with pytest.raises(ImportError, match=r"pathkern\[bio\]"):
+    with pytest.raises(ImportError, match=r"Biopython.*'bio' extra"):
         pk.SubstitutionKernel.named("PAM250")

@@ -89,7 +89,7 @@ class KmerFeatures:
         columns[self.vocabulary] = np.arange(self.size)
         return columns
 
-    def columns(self, windows: Windows, chosen: slice) -> Indices:
+    def columns(self, windows: Windows, chosen: slice) -> Array:
         """Like `Kmers.keys`: each k-mer's column as an int32, or -1 if it has none."""
         keys = self.kmers.keys(windows, chosen, len(self.alphabet))
         if (known := self.vocabulary) is None:

@@ -83,7 +83,7 @@ def _misfit(data: Sequences, molecule: str) -> str | None:
 
     counts = _foreign_counts(data, molecule)
     most = np.maximum(_MOST_FOREIGN_SHARE * data.lengths, _MOST_FOREIGN_STEPS)
-    for i in np.flatnonzero(counts > most)[:1]:
+    for i in np.flatnonzero(counts > most)[:1].tolist():
         codes = set(_CODES[molecule])
         first = [spelling(symbol, molecule) in codes for symbol in data[i]].index(False)
         return (
@@ -92,7 +92,7 @@ def _misfit(data: Sequences, molecule: str) -> str | None:
         )
     if molecule == "protein":  # the four bases are amino acids too
         others = _counts_outside(data, "dna", RESIDUES["dna"] + WILDCARD["dna"])
-        for i in np.flatnonzero((others == 0) & (data.lengths >= _LEAST_SURELY_DNA)):
+        for i in np.flatnonzero((others == 0) & (data.lengths >= _LEAST_SURELY_DNA)).tolist():
             if {spelling(symbol, "dna") for symbol in data[i]} >= set(RESIDUES["dna"]):
                 return f"{named(i)} is made of nucleotides"
     return None

@@ -51,7 +51,7 @@ def published_scores(name: str) -> tuple[Array, str | tuple[str, ...]]:
     except ImportError as error:
         raise ImportError(
             f"Only BLOSUM62 is built in. The matrix {name!r} needs Biopython: "
-            "pip install 'pathkern[bio]'"
+            "install the 'bio' extra"
         ) from error
     matrix = substitution_matrices.load(choice("name", name, substitution_matrices.load()))
     return np.array(matrix, float), matrix.alphabet

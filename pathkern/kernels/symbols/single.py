@@ -95,7 +95,7 @@ class SubstitutionKernel(StepKernel):
     def named(cls, name: str, **options: Any) -> Self:
         """The kernel of a published matrix, such as "BLOSUM62", "PAM250" or "NUC.4.4".
 
-        BLOSUM62 is built in, and the others come from Biopython: `pip install 'pathkern[bio]'`.
+        BLOSUM62 is built in, and the others come from Biopython, which is the `bio` extra.
 
         >>> blosum = SubstitutionKernel.named("BLOSUM62")
         >>> blosum(["I"], ["I", "V", "d"]).round(2).tolist()
