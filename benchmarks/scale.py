@@ -75,7 +75,7 @@ def short() -> None:
 def threads() -> None:
     header("Sequences × steps", "Seconds to fit", "On two threads", "Speed-up")
     for count, length in ((100, 150), (400, 1000), (1500, 100), (5000, 100)):
-        X, y = make_waveforms(count, noise=9, length=length, random_state=0)
+        X, y = make_waveforms(count, noise=9, length=length, ragged=False, random_state=0)
         fits = [partial(pk.KernelClassifier(n_jobs=n).fit, X, y) for n in (1, 2)]
         one, two = (timed(job, 1)[0] if count < 3000 else once(job)[0] for job in fits)
         row(f"{count:,} × {length:,}", one, two, one / two)

@@ -169,6 +169,12 @@ def test_regression_follows_a_trend(small_limits, rng, count):
     assert pk.KernelRegressor().fit(*past).score(*future) > linear - 0.005 > 0.98
 
 
+def test_a_regressor_does_not_chase_the_luckiest_member_on_targets_of_noise(rng):
+    X, y = rng.normal(size=(8, 60, 24)), rng.normal(size=(8, 60))
+    models = [pk.KernelRegressor().fit(*each) for each in zip(X, y, strict=True)]
+    assert [model.choices_[0]["kernel"] for model in models] == ["all shapes"] * 8
+
+
 def test_regression_on_the_height_of_a_peak(rng):
     X = rng.exponential(size=(200, 60)) ** 2
     y = np.lib.stride_tricks.sliding_window_view(X, 4, axis=1).sum(axis=2).max(axis=1)

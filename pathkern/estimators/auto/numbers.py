@@ -22,7 +22,7 @@ from pathkern._schedule.tiles import Workers
 from pathkern.estimators.auto import families, recipe, relevance
 from pathkern.estimators.auto.families import LearntPart, PartwiseTerm
 from pathkern.estimators.auto.members import Candidate, solved_candidates
-from pathkern.estimators.auto.stacking import stack_weights
+from pathkern.estimators.auto.stacking import stack_weights, toward_first
 from pathkern.estimators.predictors import Model, choice_of, primal_model
 from pathkern.estimators.solvers import dual
 from pathkern.estimators.solvers.problem import Problem
@@ -112,7 +112,10 @@ def _stack(
     pointwise = recipe.pointwise_kernel(problem.categorical)
     parts.append(families.learn_pointwise(pointwise, data, some, workers))
     candidates = solved_candidates(families.family_grams(parts, workers), problem, workers)
-    weights = stack_weights(problem, [each.solution.left_out for each in candidates])
+    left_outs = [each.solution.left_out for each in candidates]
+    weights = stack_weights(problem, left_outs)
+    if not problem.categorical:  # each has tuned its penalty too, so it had more chances
+        weights = toward_first(weights, problem, left_outs)
     return _Stack(parts, candidates, weights)
 
 

@@ -12,6 +12,9 @@ _CAUTION = 8.0
 """In samples. The share of each solution's own error that is added to the diagonal is this over
 the number of samples, so the fewer there are, the more evenly the weights are spread."""
 _LEAST_WEIGHT = 0.02  # a smaller one changes few predictions, and still costs its time
+_CHANCE_GAIN = 20.0
+"""In samples' worth of squared error. On targets of pure noise, choosing among a dozen solutions
+and their penalties gains up to about this much over the first."""
 
 
 def stack_weights(problem: Problem, left_outs: Sequence[Array]) -> Array:
@@ -31,3 +34,14 @@ def stack_weights(problem: Problem, left_outs: Sequence[Array]) -> Array:
     weights = nnls(factor.T, np.linalg.solve(factor, np.ones(len(factor))))[0]
     weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     return np.asarray(weights / weights.sum())
+
+
+def toward_first(weights: Array, problem: Problem, left_outs: Sequence[Array]) -> Array:
+    """The weights, moved to the first solution as far as their gain over it could be chance."""
+    blend = problem.error(np.tensordot(weights, left_outs, 1))
+    gain = problem.evidence * max(problem.error(left_outs[0]) - blend, 0)
+    chance = (_CHANCE_GAIN * blend) ** 2
+    doubt = chance / (chance + gain**2) if chance else 0.0
+    if doubt < _LEAST_WEIGHT:
+        return weights
+    return np.asarray((1 - doubt) * weights + doubt * np.eye(len(weights))[0])
