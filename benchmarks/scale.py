@@ -47,15 +47,15 @@ def _channels(count: int, seed: int) -> tuple[Any, Any]:
     return X, y
 
 
-def _fit(make: Any, count: int, tests: int, n_jobs: int = 1) -> tuple[Any, ...]:
-    seconds, model = once(partial(pk.KernelClassifier(n_jobs=n_jobs).fit, *make(count, 0)))
+def _fit(make: Any, count: int, tests: int) -> tuple[Any, ...]:
+    seconds, model = once(partial(pk.KernelClassifier().fit, *make(count, 0)))
     return seconds, f"{model.score(*make(tests, 1)):.3f}", model.choices_[0]["solver"]
 
 
 def fit() -> None:
-    header("Waveforms of length 100", "Threads", "Seconds", "Accuracy", "Solver", "Peak GB")
-    for count, n_jobs in ((1000, 1), (3000, 1), (10_000, 1), (10_000, 2), (100_000, 1)):
-        row(count, n_jobs, *apart(_fit, _waveforms, count, 10_000, n_jobs))
+    header("Waveforms of length 100", "Seconds", "Accuracy", "Solver", "Peak GB")
+    for count in (3000, 10_000, 100_000):
+        row(count, *apart(_fit, _waveforms, count, 10_000))
 
 
 def short() -> None:
@@ -89,7 +89,7 @@ def curves() -> None:
         "30 channels": _channels,
     }
     header("Sequences", *tasks)
-    for count in (20, 100, 1000, 3000, 3001, 10_000):
+    for count in (20, 100, 750, 751, 3000, 3001, 10_000):
         row(count, *(apart(_fit, make, count, 4000)[1] for make in tasks.values()))
 
 
