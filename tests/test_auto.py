@@ -169,6 +169,16 @@ def test_regression_follows_a_trend(small_limits, rng, count):
     assert pk.KernelRegressor().fit(*past).score(*future) > linear - 0.005 > 0.98
 
 
+@pytest.mark.parametrize("count", [100, 260])
+def test_targets_that_are_exactly_linear_are_predicted_exactly(small_limits, rng, count):
+    X = rng.normal(size=(count + 20, 20))
+    X[count:] += 50
+    y = X[:, :9].mean(axis=1)
+    model = pk.KernelRegressor().fit(X[:count], y[:count])
+    assert_allclose(model.predict(X[count:]), y[count:], rtol=1e-4)
+    assert count > 250 or [c["kernel"] for c in model.choices_] == ["step by step, linear"]
+
+
 def test_a_regressor_does_not_chase_the_luckiest_member_on_targets_of_noise(rng):
     X, y = rng.normal(size=(8, 60, 24)), rng.normal(size=(8, 60))
     models = [pk.KernelRegressor().fit(*each) for each in zip(X, y, strict=True)]

@@ -19,6 +19,7 @@ _SMALL_PENALTY = 0.01
 scores of rare classes and costs accuracy. The stack averages away the noise that this leaves."""
 _SMALL_PENALTY_SAMPLES = 300  # with more, the penalty grows in proportion, as the spectrum does
 _TREND_ERROR = 0.1  # of the variance; a linear model that leaves less has found a trend
+_EXACT_ERROR = 1e-10  # of the variance; features in float32 could explain nothing so small
 _MOST_TREND_WEIGHT = 1e5  # keeps the rest of a sum within the range of the penalties
 _MOST_UNSCREENED = 750  # solving is cubic, so with more samples, fewer members are solved
 _SCREENING_SAMPLES = 400
@@ -47,7 +48,7 @@ def small_penalty(problem: Problem) -> float:
 def solved_candidates(
     grams: dict[str, Array], problem: Problem, workers: Workers
 ) -> list[Candidate]:
-    """The first is the sum of all the kernels on shapes."""
+    """The first is the sum of all the kernels on shapes, unless the targets are linear."""
     unit = float(problem.weights.mean())
     shapes = _plans(recipe.SHAPE_CANDIDATES, grams, problem)
     pointwise = _plans(recipe.POINTWISE_CANDIDATES, grams, problem)
@@ -56,10 +57,11 @@ def solved_candidates(
             shapes = [plan._replace(penalty=small_penalty(problem)) for plan in shapes]
         return _solved(shapes + pointwise, grams, problem, workers)
 
-    (linear,), (plain,) = (
-        _solved(plans[:1], grams, problem, workers) for plans in (pointwise, shapes)
-    )
+    (linear,) = _solved(pointwise[:1], grams, problem, workers)
     constant = problem.error(0 * problem.targets + problem.shares @ problem.targets)
+    if linear.solution.error < _EXACT_ERROR * constant:
+        return [linear]
+    (plain,) = _solved(shapes[:1], grams, problem, workers)
     if linear.solution.error > max(_TREND_ERROR * constant, 2 * plain.solution.error):
         # There is no clear trend, and the shapes see far more: a linear term would only add noise.
         return [plain, *_solved(shapes[1:], grams, problem, workers), linear]
