@@ -152,7 +152,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
     class_weight : None, "balanced" or a dictionary
     n_components : None or a whole number
         Solve with this many features and no Gram matrix: fewer if the kernel's exact ones are, and
-        otherwise Nyström's approximation. "auto" takes about this many, and at least 1,440.
+        otherwise Nyström's approximation. "auto" takes about this many, in whole kernels.
     device : None, "cpu" or "cuda"
         Where kernel matrices are computed, here and in the other estimators. None leaves that to
         the kernel.

@@ -1,6 +1,6 @@
 """The kernels that `kernel="auto"` adds up for numbers, and the sums of them that it solves.
 
-The weights and sizes were chosen on reshuffled splits of three quarters of 52 UCR sets, and on
+The weights and sizes were chosen on reshuffled splits of UCR and UEA sets, and on
 generated data. Accuracy is flat around them: what matters is that the families fail differently.
 """
 
@@ -18,7 +18,7 @@ from pathkern.kernels import (
 )
 from pathkern.kernels.shapes.base import ShapeKernel
 
-USUAL_FEATURES = 25_000
+USUAL_FEATURES = 21_000
 """About what the kernels have together, on one channel of a few hundred steps."""
 _LEAST_SPECTRUM = 48  # steps; fewer give too few frequencies to have a shape
 _QUADRATIC_COMPONENTS = 40
