@@ -243,11 +243,15 @@ def shapes() -> None:
         row(label(shape), *ratios)
 
 
-def _estimators(shape: tuple[int, ...], rivals: Callable[[Any, Any], list[Any]]) -> None:
+def _estimators(
+    shape: tuple[int, ...], rivals: Callable[[Any, Any], list[Any]], noise: float = 0
+) -> None:
     """`rivals` gives rows of our estimator, the peer, and what to fit them to."""
     X = walks(*shape)
     target = X[:, :9, 0].mean(axis=1)
-    for ours, theirs, y in rivals((target > np.median(target)).astype(int), target):
+    classes = (target > np.median(target)).astype(int)
+    target += np.random.default_rng(1).normal(0, noise, len(X))
+    for ours, theirs, y in rivals(classes, target):
         layout = channels_first(X) if type(theirs).__module__.startswith("aeon") else X
         ratios = [seconds(partial(theirs.fit, layout, y)) / seconds(partial(ours.fit, X, y))]
         for rows in (slice(100), slice(1)):
@@ -269,7 +273,7 @@ def ridge() -> None:
 
     header("Estimator", "Shape", "Peer", "Fit", "Predict up to 100", "Predict one")
     for shape in ((12, 40), (120, 60, 4), (1500, 60), (40, 3000)):
-        _estimators(shape, rivals)
+        _estimators(shape, rivals, noise=0.1)  # an exactly linear target would end the search early
 
 
 def estimators() -> None:
