@@ -10,7 +10,6 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import sample, wild_sequences
 from pathkern._data.types import Array, Indices
 from pathkern._features.maps import FeatureMap, features_of
-from pathkern._schedule.tiles import Workers
 from pathkern.kernels.base import Learnt
 from pathkern.kernels.fitted import FeatureProduct, FittedKernel
 from pathkern.kernels.path.features import path_basis
@@ -64,6 +63,9 @@ class ShapeKernel(FeatureKernel):
     def pooling(self) -> Pooling:
         return Pooling(np.ones((1, 1)))
 
+    def learnt_from(self, data: Sequences) -> Sequences:
+        return distinct(data)
+
     def signals(self, data: Sequences) -> Signals:
         return Signals.of(data, choice("view", self.view, VIEWS), flag("resample", self.resample))
 
@@ -75,21 +77,11 @@ class ShapeKernel(FeatureKernel):
         return FeatureProduct(features, normalize, dtype.name)
 
     def resolve(self, training: Training) -> FittedKernel:
-        data = distinct(training.data_for(self))
+        data = self.learnt_from(training.data_for(self))
         examples = data.take(example_rows(data))
         statistics = self.statistics(self.signals(data), examples)
         table = features_of(statistics, examples, training.workers.quiet, precision(self.dtype))
         return self.product_of(self.scaled(statistics, self.by_segment(table)))
-
-    def learn_features(
-        self, data: Sequences, balanced_on: Sequences, workers: Workers
-    ) -> tuple[FeatureMap, Array]:
-        """The feature map, and its table for `balanced_on`, whose examples set the scales."""
-        statistics = self.statistics(self.signals(data), data.take(example_rows(data)))
-        table = features_of(statistics, balanced_on, workers.quiet, precision(self.dtype))
-        table = self.by_segment(table)
-        features = self.scaled(statistics, table[example_rows(balanced_on)])
-        return features, features.finish(table)
 
 
 class SegmentedKernel(ShapeKernel):

@@ -89,6 +89,11 @@ class WindowPathKernel(SegmentedKernel):
     def banks_(self) -> int:
         return len(self.features_.thresholds)
 
+    def learnt_from(self, data: Sequences) -> Sequences:
+        """Version 0.1.0 sampled the rows as they came, and its unfinished matrices must resume."""
+        is_as_released = self.scale == "between" and not self.hop
+        return data if is_as_released else super().learnt_from(data)
+
     def statistics(self, signals: Signals, examples: Sequences) -> WindowFeatures:
         banks, segments = self.bank_count(examples, 12), len(self.pooling().basis)
         hop, dtype = number("hop", self.hop, 0), precision(self.dtype)
