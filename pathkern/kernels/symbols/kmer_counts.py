@@ -128,21 +128,24 @@ class Kmers:
         ends = np.append(0, np.cumsum(numbers))[::strands]
 
         if self.is_anywhere:
-            components, shares = np.zeros(len(firsts), np.int32), np.ones(len(firsts))
-        else:
+            owners, shares = np.arange(len(firsts)), np.ones(len(firsts))
+            components = np.zeros(len(firsts), np.int32)
+        else:  # an entry for each component of each window
             rows = self._basis_rows(places, np.repeat(numbers, numbers))
-            firsts, ends = np.repeat(firsts, np.diff(rows.indptr)), rows.indptr[ends]
-            components, shares = rows.indices.astype(np.int32, copy=False), rows.data
+            owners, shares = np.repeat(np.arange(len(firsts)), np.diff(rows.indptr)), rows.data
+            components, ends = rows.indices.astype(np.int32, copy=False), rows.indptr[ends]
 
-        kinds = np.arange(len(firsts))
-        if self.repeats_windows(radix, len(firsts)):
-            keys = components.astype(np.int64)
+        if self.repeats_windows(radix, len(owners)):
+            keys = np.zeros(len(firsts), np.int64)
             for place in range(self.window):
                 keys = keys * (radix + 1) + padded[firsts + place] + 1
-            distinct, kinds = numbered(keys, (radix + 1) ** self.window * self.rank)
+            distinct, kinds = numbered(keys, (radix + 1) ** self.window)
             examples = np.empty(len(distinct), np.int64)
-            examples[kinds] = np.arange(len(kinds))
-            firsts, components = firsts[examples], components[examples]
+            examples[kinds] = firsts
+            kinds, firsts = kinds[owners] * self.rank + components, np.repeat(examples, self.rank)
+            components = np.tile(np.arange(self.rank, dtype=np.int32), len(distinct))
+        else:
+            kinds, firsts = np.arange(len(owners)), firsts[owners]
         symbols = np.array([padded[firsts + place] for place in range(self.window)])
         counts = _sparse_rows(shares, kinds, ends, len(firsts))
         return Windows(symbols, components, counts)
