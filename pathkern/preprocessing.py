@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pathkern._data import series
-from pathkern._data.frames import is_frame
+from pathkern._data.frames import case_index, is_frame
 from pathkern._data.inputs import as_sequences
 from pathkern._data.layout import Layout
 from pathkern._data.named import Names, named
@@ -91,7 +91,7 @@ class _Transformer(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def _frame(self, data: Sequences, X: Any) -> Any:
         import pandas as pd
 
-        rows = X.index if isinstance(X, pd.DataFrame) and len(X) == len(data) else None
+        rows = X.index if isinstance(X, pd.DataFrame) and len(X) == len(data) else case_index(X)
         # The next step matches a table's columns by name, but takes Series of any length.
         fitted = hasattr(self, "layout_")
         as_table = self._table_width() == data.longest if fitted else data.channels == 1

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.utils import get_tags
 
 import pathkern as pk
@@ -580,3 +581,31 @@ def test_ts_files_as_aeon_writes_them(save):
     for sizes, message in (((3, 2), "declares 3"), ((2, 5), "@seriesLength 5")):
         with pytest.raises(ValueError, match=message):
             read_dataset(save(head.format(*sizes) + rows, "a.ts"))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(pk.PathKernel(), pk.LinearKernel(), pk.KernelFeatures("gak", 5), ZNormalizer()),
+        *(pk.KernelKMeans(2, "gak", 0), pk.TimeSeriesKMeans(2, random_state=0)),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_results_as_a_frame_are_indexed_by_case(model):
+    frame = long_frame(id=IDS).set_index(["id", "time"])
+    expected = clone(model).fit_transform(X)
+    model = clone(model).set_output(transform="pandas")
+    for found in (model.fit_transform(frame), model.transform(frame[CHANNELS[::-1]])):
+        assert found.index.tolist() == IDS
+        values = read_collection(found).X if isinstance(model, ZNormalizer) else found
+        assert_allclose(values, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [n for n in pk.estimators.__all__ if re.search("fier|sor|SV", n)])
+def test_a_score_refuses_targets_in_another_order_than_the_cases(name):
+    frame = long_frame(id=IDS).set_index(["id", "time"])
+    y = pd.Series(np.arange(N) % 2, IDS)
+    model = getattr(pk, name)().fit(frame, y)
+    assert model.score(frame, y) == model.score(X, y.to_numpy())
+    with pytest.raises(ValueError, match="another order"):
+        model.score(frame, y.sort_index())

@@ -166,3 +166,42 @@ def test_the_rest_of_the_batch(model):
     crowd = np.concatenate([new[:3], new[3:6] + 1e9, new[6:9] * 1e6])
     assert_allclose(outputs(fitted, crowd)[:3], expected, atol=1e-4)
     assert_allclose(np.vstack([outputs(fitted, new[[k]]) for k in range(3)]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kernel", ["auto", "gak", "gaussian"])
+@pytest.mark.parametrize("rounded", [np.float32, lambda X: X.round(5)], ids=["float32", "text"])
+def test_rounded_copies_are_left_out_together(kernel, rounded, rng):
+    X, y = rng.normal(size=(60, 20)), np.arange(60) % 2  # nothing to learn
+    both, labels = np.concatenate([X, rounded(X)]), np.tile(y, 2)
+    model = pk.KernelClassifier(kernel).fit(both, labels)
+    told = pk.KernelClassifier(kernel).fit(both, labels, groups=np.tile(np.arange(60), 2))
+    assert model.loo_score_ == pytest.approx(told.loo_score_)
+    assert model.loo_score_ < 0.75
+
+
+def test_close_sequences_that_are_most_of_a_class_are_not_copies(rng):
+    y = np.arange(30) % 2
+    X = rng.normal(size=(2, 20))[y] + 1e-7 * rng.normal(size=(30, 20))
+    assert pk.KernelClassifier("gak").fit(X, y).loo_score_ == 1
+
+
+@pytest.mark.parametrize("cls", [pk.KernelRegressor, pk.KernelSVR])
+@pytest.mark.parametrize("rows", [[7], [7, 30]], ids=str)
+def test_a_fill_value_as_a_target_costs_only_its_rows(cls, rows, rng):
+    X = rng.normal(size=(60, 12))
+    y = X[:, 3] + 0.1 * rng.normal(size=60)
+    without = cls().fit(np.delete(X, rows, axis=0), np.delete(y, rows))
+    y[rows] = -9999
+    with pytest.warns(UserWarning, match="-9999 at 7"):
+        model = cls().fit(X, y)
+    assert model.ignored_.tolist() == rows
+    assert_allclose(model.predict(X), without.predict(X), atol=EXACT)
+
+
+@pytest.mark.parametrize("large", [[900, 1000], [1000] * 12], ids=len)
+def test_large_targets_that_differ_or_are_common_are_learnt(large, rng):
+    X, y = rng.normal(size=(60, 12)), rng.normal(size=60)
+    y[: len(large)], X[: len(large), 0] = large, 6
+    model = pk.KernelRegressor().fit(X, y)
+    assert not len(model.ignored_)
+    assert model.predict(X[:1]) > 300

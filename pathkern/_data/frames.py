@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pathkern._data import columns
-from pathkern._data.errors import Message, ParameterError
+from pathkern._data.errors import Message, Parameter, ParameterError
 from pathkern._data.named import Names
 from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
@@ -126,13 +126,20 @@ def indexed_sequences(frame: Any, place: Message) -> Sequences:
     return data.with_names(Names(channels=column_names(frame)))
 
 
+def case_index(X: Any) -> Any:
+    """The cases of a frame that is indexed by (case, time), in order; None for other input."""
+    has_levels = is_frame(X) and getattr(getattr(X, "index", None), "nlevels", 1) > 1
+    if has_levels and not is_nested(X) and is_indexed_by_time(X, Parameter("X")):
+        return X.index.droplevel(-1).unique()
+    return None
+
+
 def require_case_order(X: Any, **per_case: Any) -> None:
     """Refuse a Series that has the cases of X in another order, as one from `groupby` may."""
-    if not (is_frame(X) and getattr(getattr(X, "index", None), "nlevels", 1) > 1):
+    if (cases := case_index(X)) is None:
         return
-    cases = X.index.droplevel(-1).unique()
     for name, given in per_case.items():
-        if not hasattr(given, "iloc") or len(given) != len(cases) or len(cases) == len(X):
+        if not hasattr(given, "iloc") or len(given) != len(cases):
             continue
         is_numbered = type(given.index).__name__ == "RangeIndex" and given.index.name is None
         if not (is_numbered or given.index.equals(cases)) and set(given.index) == set(cases):

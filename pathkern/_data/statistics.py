@@ -22,7 +22,7 @@ ROUNDING = 64 * float(np.finfo(float).eps)
 """Values this close, relative to their size, count as equal. Sums and interpolation leave errors of
 tens of units in the last place, and a real signal so faint would have only six bits."""
 
-_WILD_SHARE = 0.05
+WILD_SHARE = 0.05
 """What more than this share of the sequences have in common is a rare class, not an accident."""
 _WILD_GAP = 8.0
 """Heavy tails seldom leave a gap this wide, and one value within it barely moves a deviation."""
@@ -186,7 +186,7 @@ def wild_channels(data: Sequences) -> Array:
 
 
 def _most_wild(sequences: int) -> int:
-    return 1 + int(_WILD_SHARE * sequences)
+    return 1 + int(WILD_SHARE * sequences)
 
 
 def _rough_median(values: Array, rows: Indices) -> Array:

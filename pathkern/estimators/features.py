@@ -20,11 +20,13 @@ from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers
 from pathkern.estimators.base import KernelEstimator
 from pathkern.estimators.solvers import linalg
+from pathkern.kernels.by_case import transformed_by_case
 from pathkern.kernels.fitted import FittedKernel
 
 _LARGE = 1e3  # times the median of the kernel's diagonal
 
 
+@transformed_by_case
 class KernelFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
     """Features whose inner products are the kernel: exact where those exist, else Nyström's.
 

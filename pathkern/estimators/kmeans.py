@@ -16,8 +16,10 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array, Indices
 from pathkern.estimators.unsupervised import cluster_count, lloyd, spaces
 from pathkern.estimators.unsupervised.base import UnsupervisedEstimator
+from pathkern.kernels.by_case import transformed_by_case
 
 
+@transformed_by_case
 class KernelKMeans(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, UnsupervisedEstimator
 ):

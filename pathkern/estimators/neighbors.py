@@ -18,6 +18,7 @@ from pathkern._schedule.devices import CPU, device_named
 from pathkern._schedule.tiles import Workers, blocks
 from pathkern.estimators.base import class_targets, real_targets
 from pathkern.kernels.alignment.neighbours import dtw_neighbours, k_least
+from pathkern.kernels.by_case import ScoredByCase
 from pathkern.metrics._distances import Distance
 
 _DISTANCES_AT_ONCE = 1 << 23  # 64 MB
@@ -175,7 +176,7 @@ class _WeightedNeighbors(NeighborsSearch):
         return votes, indices
 
 
-class NeighborsClassifier(ClassifierMixin, _WeightedNeighbors):
+class NeighborsClassifier(ScoredByCase, ClassifierMixin, _WeightedNeighbors):
     """A vote among the nearest training sequences. The search is exact.
 
     Parameters
@@ -207,7 +208,7 @@ class NeighborsClassifier(ClassifierMixin, _WeightedNeighbors):
         return self.classes_[best]
 
 
-class NeighborsRegressor(RegressorMixin, _WeightedNeighbors):
+class NeighborsRegressor(ScoredByCase, RegressorMixin, _WeightedNeighbors):
     """The mean target of the nearest training sequences. See `NeighborsClassifier`.
 
     >>> NeighborsRegressor(2).fit([[0, 1], [0, 0, 1], [5, 6]], [1, 2, 9]).predict([[0, 1, 1]])

@@ -18,11 +18,19 @@ from pathkern.estimators import base, predictors
 from pathkern.estimators.auto.blend import auto_model
 from pathkern.estimators.features import feature_map
 from pathkern.estimators.predictors import DualTerm, Model, primal_model, single_model
-from pathkern.estimators.samples import Rows, Samples, ignored_rows, merged, without_wild
+from pathkern.estimators.samples import (
+    Rows,
+    Samples,
+    ignored_rows,
+    merged,
+    without_fill_targets,
+    without_wild,
+)
 from pathkern.estimators.solvers import dual, primal
 from pathkern.estimators.solvers.problem import Problem
 from pathkern.estimators.uncertainty import ErrorQuantiles, sharpness
 from pathkern.kernels import Kernel
+from pathkern.kernels.by_case import ScoredByCase
 from pathkern.kernels.input_form import InputForm
 from pathkern.kernels.symbols.molecules import in_one_spelling
 
@@ -56,7 +64,7 @@ class _KernelRidge(base.TunedEstimator):
         if not is_auto(self.kernel):
             kernel = kernel.fitted_on(samples.data, workers)
             samples = without_wild(samples, kernel.fitted_, workers)
-        grouped = given.groups is not None and np.ptp(samples.groups) > 0
+        grouped = 1 < len(np.unique(samples.groups)) < len(samples.groups)
         problem = Problem(
             samples.targets,
             samples.weights,
@@ -139,7 +147,7 @@ def _one_kernel_model(
     return model._replace(kernel=shown)
 
 
-class KernelClassifier(ClassifierMixin, _KernelRidge):
+class KernelClassifier(ScoredByCase, ClassifierMixin, _KernelRidge):
     """Kernel ridge on one indicator for each class. It tunes itself on the training data alone.
 
     Parameters
@@ -218,7 +226,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         return softmax(self._sharpness * scores, axis=1)
 
 
-class KernelRegressor(RegressorMixin, _KernelRidge):
+class KernelRegressor(ScoredByCase, RegressorMixin, _KernelRidge):
     """Kernel ridge regression on one target or several. It tunes itself like `KernelClassifier`.
 
     The parameters and attributes are the same; `loo_score_` is the leave-one-out R².
@@ -250,6 +258,7 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
         kernel, data = self._start_fit(X)
         given = base.checked_rows(X, y, sample_weight, groups, len(data))
         y = base.real_targets(y, len(data), self)
+        given = without_fill_targets(y, given)
         # Standardised, so that no target's units outvote another.
         targets, mean, deviation = base.standardised(y.reshape(len(y), -1), given.weights)
         mixing, components = None, targets

@@ -5,14 +5,21 @@ rest sorted first, neither the order of X nor the choice between repeating and w
 change the model.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from pathkern._data.ordering import sort_keys
+from pathkern._data.ordering import near_copies, sort_keys
 from pathkern._data.sequences import Sequences, concatenated
-from pathkern._data.statistics import centre_and_spread, sample, wild_sequences
+from pathkern._data.statistics import (
+    WILD_SHARE,
+    centre_and_spread,
+    sample,
+    wild_channels,
+    wild_sequences,
+)
 from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import Workers
 from pathkern.kernels.fitted import FittedKernel
@@ -31,7 +38,7 @@ class Samples(NamedTuple):
     weights: Array
     """Their sum."""
     groups: Indices
-    """What must be left out together: the groups given, or else identical sequences."""
+    """What must be left out together: the groups given, or else copies of one sequence."""
     first_rows: Indices
     """For each sample, its first row in X."""
     of_rows: Indices
@@ -54,6 +61,32 @@ class Rows(NamedTuple):
     weights: Array
     """That, times its class's weight."""
     groups: Indices | None
+    wild_targets: Indices = np.zeros(0, np.int64)
+    """The rows whose weight was set to 0 because their target is a fill value."""
+
+
+def without_fill_targets(y: Array, given: Rows) -> Rows:
+    """With no weight on a target, such as -9999, that is wild and is the only value that is.
+
+    Several different large targets are a heavy tail, which is data.
+    """
+    y, has_weight = y.reshape(len(y), -1), given.weights > 0
+    distinct = np.unique(y[has_weight], axis=0) if y.shape[1] > 1 else np.unique(y[has_weight])
+    distinct = distinct.reshape(len(distinct), -1)
+    wild = wild_channels(Sequences.from_array(distinct[:, None]))
+    if len(fill := np.unique(distinct[wild])) != 1:
+        return given
+    is_fill = (y[:, wild.any(axis=0)] == fill).any(axis=1) & has_weight
+    if np.average(is_fill, weights=given.weights) > max(WILD_SHARE, 1.5 / len(distinct)):
+        return given
+    rows = np.flatnonzero(is_fill)
+    warnings.warn(
+        f"y has {fill[0]:g} at {rows[0]}, far beyond all its other values. That is taken for a "
+        "fill value, and not learnt from: see ignored_. If it is real, transform y, as by its "
+        "logarithm",
+        stacklevel=3,
+    )
+    return given._replace(weights=np.where(is_fill, 0, given.weights), wild_targets=rows)
 
 
 def merged(data: Sequences, targets: Array, given: Rows, keep_targets: bool = False) -> Samples:
@@ -79,7 +112,13 @@ def merged(data: Sequences, targets: Array, given: Rows, keep_targets: bool = Fa
     samples = Samples(data.take(firsts), means, totals, groups[firsts], rows[firsts], of_rows)
     if recurs:
         return _in_parts(samples, np.bincount(places, counts).clip(max=_MOST_PARTS))
-    return samples if len(firsts) > 1 else _in_parts(samples, np.array([2]))
+    if len(firsts) == 1:
+        return _in_parts(samples, np.array([2]))
+    if given.groups is None:
+        distinct = np.unique(samples.groups, return_index=True)[1]
+        copies = near_copies(samples.data.take(distinct) if keep_targets else samples.data)
+        samples = samples._replace(groups=copies[samples.groups])
+    return samples
 
 
 def _will_recur(data: Sequences, ranks: Indices, counts: Array) -> bool:
@@ -163,4 +202,5 @@ def _is_signal(wild: Array, targets: Array) -> bool:
 
 def ignored_rows(samples: Samples, given: Rows) -> Indices:
     """The rows of X that had weight, but were not learnt from."""
-    return np.flatnonzero((samples.of_rows < 0) & (given.weights > 0))
+    dropped = np.flatnonzero((samples.of_rows < 0) & (given.weights > 0))
+    return np.union1d(dropped, given.wild_targets)

@@ -27,6 +27,7 @@ from pathkern._data.types import Array, Indices
 from pathkern._schedule.tiles import Workers
 from pathkern._sweep.steps import magnitude
 from pathkern.kernels.alignment import averaging
+from pathkern.kernels.by_case import transformed_by_case
 from pathkern.metrics._distances import Distance
 
 # As in tslearn, so that a seed gives the same clusters.
@@ -41,6 +42,7 @@ class _Clustering(NamedTuple):
     iterations: int = 0
 
 
+@transformed_by_case
 class TimeSeriesKMeans(
     Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
 ):

@@ -15,9 +15,16 @@ from pathkern._data.sequences import Sequences
 from pathkern._data.types import Array
 from pathkern.estimators import base, predictors
 from pathkern.estimators.predictors import DualTerm, PrimalTerm
-from pathkern.estimators.samples import Rows, ignored_rows, merged, without_wild
+from pathkern.estimators.samples import (
+    Rows,
+    ignored_rows,
+    merged,
+    without_fill_targets,
+    without_wild,
+)
 from pathkern.estimators.solvers import libsvm
 from pathkern.kernels import Kernel
+from pathkern.kernels.by_case import ScoredByCase
 
 
 class _KernelSVM(base.TunedEstimator):
@@ -110,7 +117,7 @@ class _KernelSVM(base.TunedEstimator):
         return self._in_blocks(X, max(self._term.width, len(self.intercept_)), apply)
 
 
-class KernelSVC(ClassifierMixin, _KernelSVM):
+class KernelSVC(ScoredByCase, ClassifierMixin, _KernelSVM):
     """A support vector classifier on any kernel, by name or as an object.
 
     `C="auto"` is chosen by 5-fold cross-validation on one Gram matrix, and kept in `C_`. With a PSD
@@ -167,7 +174,7 @@ class KernelSVC(ClassifierMixin, _KernelSVM):
         return votes + sums / (3 * (np.abs(sums) + 1))  # under a third of a vote
 
 
-class KernelSVR(RegressorMixin, _KernelSVM):
+class KernelSVR(ScoredByCase, RegressorMixin, _KernelSVM):
     """Support vector regression, otherwise like `KernelSVC`.
 
     `epsilon="auto"` is a tenth of the target's standard deviation.
@@ -195,6 +202,7 @@ class KernelSVR(RegressorMixin, _KernelSVM):
         kernel, data = self._start_fit(X)
         given = base.checked_rows(X, y, sample_weight, groups, len(data))
         y = column_or_1d(base.real_targets(y, len(data), self), warn=True)
+        given = without_fill_targets(y, given)
         targets, (centre,), (unit,) = base.standardised(y[:, None], given.weights)
         epsilon = unit / 10 if is_auto(self.epsilon) else number("epsilon", self.epsilon, 0)
         svm = SVR(kernel="precomputed", epsilon=epsilon / unit)

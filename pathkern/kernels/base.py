@@ -22,6 +22,7 @@ from pathkern._data.state import Storable
 from pathkern._data.types import Array
 from pathkern._schedule.storage import fill_stored
 from pathkern._schedule.tiles import Workers
+from pathkern.kernels.by_case import transformed_by_case
 from pathkern.kernels.fitted import FittedKernel
 from pathkern.kernels.input_form import InputForm, Members, clean_pair, pack, pack_one
 from pathkern.kernels.training import Training
@@ -40,6 +41,7 @@ class RunSettings(NamedTuple):
         return RunSettings(n_jobs, progress or self.progress, device or self.device)
 
 
+@transformed_by_case
 class Kernel(Storable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A scikit-learn transformer and a callable. Subclass `SequenceKernel` or `VectorKernel`.
 
