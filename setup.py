@@ -21,9 +21,11 @@ PRECISIONS = {"float64": "double", "float32": "float"}
 
 FLAGS = ["-std=c++17", "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-aliasing"]
 FLAGS += ["-fvisibility=hidden", "-Wno-psabi", "-Wno-maybe-uninitialized"]
-FLAGS += ["-Wno-unknown-warning-option"]
+FLAGS += ["-Wno-unknown-warning-option", "-Wno-unused-function"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
-FLAGS += [*SANITIZERS, "-O1", "-g1"] if CHECKED else ["-O2", "-g0"]
+# Marking the scope of every vector in the inlined loops would make them many times slower.
+CHECKED_FLAGS = [*SANITIZERS, "-fno-sanitize-address-use-after-scope", "-O1", "-g1"]
+FLAGS += CHECKED_FLAGS if CHECKED else ["-O2", "-g0"]
 
 
 def extension(instruction_set: str, precision: str) -> Extension:
