@@ -21,5 +21,6 @@ napoleon_use_ivar = True
 # scikit-learn's generated methods, and those that only the library itself calls.
 autodoc_default_options["exclude-members"] = """
     set_fit_request, set_score_request, set_predict_request, set_transform_request,
+    set_decision_function_request, set_score_samples_request,
     resolve, pack, operands, require_device, fitted_on, resolved_part, hold, showing, without_data
 """

@@ -8,6 +8,8 @@ The sweeps run on the processor, on `torch.get_num_threads()` threads. Tensors o
 copied to it, and the result is copied back. Second derivatives are not available.
 """
 
+from __future__ import annotations  # so that the manual builds without PyTorch
+
 import math
 from collections.abc import Callable
 from functools import partial

@@ -107,7 +107,7 @@ class GlobalAlignmentKernel(_AlignmentKernel):
     local : "cuturi" or "plain"
         κ = g / (2 - g), which makes the kernel PSD, or κ = g.
     triangular : None or a whole number T
-        Multiplies g by max(0, 1 - |i - j| / T), so that a row has under 2T cells.
+        Multiplies g by `max(0, 1 - |i - j| / T)`, so that a row has under 2T cells.
     normalize : bool
         Divide by sqrt(K(s, s) K(t, t)).
 

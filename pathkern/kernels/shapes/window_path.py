@@ -90,7 +90,7 @@ class WindowPathKernel(SegmentedKernel):
         return len(self.features_.thresholds)
 
     def learnt_from(self, data: Sequences) -> Sequences:
-        """Version 0.1.0 sampled the rows as they came, and its unfinished matrices must resume."""
+        # Version 0.1.0 sampled the rows as they came, and its unfinished matrices must resume.
         is_as_released = self.scale == "between" and not self.hop
         return data if is_as_released else super().learnt_from(data)
 
