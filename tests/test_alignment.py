@@ -205,7 +205,8 @@ def test_a_few_small_arrays_give_what_their_lists_do(walks, monkeypatch, band, c
     from_lists = [function(lists, **options) for function in others]
     monkeypatch.setattr(_arguments, "fill_matrix", None)  # so arrays must not reach the scheduler
     for function, values in zip(others, from_lists, strict=True):
-        assert_allclose(function(X, **options), values, rtol=1e-12)
+        # Soft-DTW is a logarithm, so where it is 0 its rounding error is absolute.
+        assert_allclose(function(X, **options), values, rtol=1e-12, atol=1e-13)
     expected = reference.matrix(lambda s, t: reference.dtw(s, t, **band), X)
     assert_allclose(metrics.cdist_dtw(X, **options), expected, rtol=1e-13)
     monkeypatch.setattr(_arguments, "fill_matrix", fill_matrix)

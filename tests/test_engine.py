@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
+from pathkern._sweep import backend as backends
 from pathkern._sweep.sweeps import Sweeper, pair_order
 from pathkern.kernels import registry
 
@@ -106,7 +107,8 @@ def test_imports_are_quiet_and_light():
 
 def test_the_back_end_can_be_chosen():
     code = "import pathkern; print(pathkern.get_backend())"
-    assert python(code, PATHKERN_BACKEND="baseline").stdout == "baseline\n"
+    narrowest = backends.AVAILABLE[0]
+    assert python(code, PATHKERN_BACKEND=narrowest).stdout == f"{narrowest}\n"
     assert "PATHKERN_BACKEND is 'sse9'" in python(code, PATHKERN_BACKEND="sse9").stderr
 
 
