@@ -55,6 +55,7 @@ require_memory(5e8, "The second", "")
 def test_only_a_local_joblib_back_end_sets_the_threads():
     class Cluster(joblib.parallel.ParallelBackendBase):
         default_n_jobs = -1
+        apply_async = None  # abstract in older versions of joblib
 
         def effective_n_jobs(self, n_jobs):
             return 640
