@@ -224,24 +224,28 @@ def _within_sequences(starts: Array) -> Array:
     return inside
 
 
+def _falls(times: Array, starts: Array) -> tuple[Array, Array]:
+    """The rows after which a sequence's times go back, and the sequence of each."""
+    falls = np.flatnonzero(_within_sequences(starts) & (times[1:] < times[:-1]))
+    return falls, np.searchsorted(starts, falls, side="right") - 1
+
+
 def may_have_wrapped(times: Array, starts: Array, cyclic: bool = False) -> bool:
     """Whether times, in the order of their rows, fall back only as a clock does at midnight.
 
     Sorting such times would move the end of a sequence to its start. Shuffled rows fall often, and
     by any amount; a clock falls seldom, and by most of its range.
     """
-    inside = _within_sequences(starts)
-    falls = np.flatnonzero(inside & (times[1:] < times[:-1]))
+    falls, owners = _falls(times, starts)
     if not len(falls):
         return False
-    owners = np.searchsorted(starts, falls, side="right") - 1
     spans = np.maximum.reduceat(times, starts[:-1]) - np.minimum.reduceat(times, starts[:-1])
     drops = times[falls] - times[falls + 1]
     rows_a_fall = np.diff(starts)[np.unique(owners)].sum() / len(falls)
     if rows_a_fall < 3 or (drops <= spans[owners] / 2).any():
         return False
     # A short sequence such as 22, 23, 0, 1 gives itself away by the hole in its sorted times.
-    rises = np.diff(times)[inside & (times[1:] > times[:-1])]
+    rises = np.diff(times)[_within_sequences(starts) & (times[1:] > times[:-1])]
     has_hole = len(rises) > 0 and (drops > 1.5 * rows_a_fall * np.median(rises)).any()
     return bool(cyclic or has_hole or rows_a_fall >= ENOUGH_ROWS - 1)
 
@@ -252,12 +256,10 @@ def may_be_set_back(times: Array, starts: Array) -> bool:
     Sorting such times would interleave two runs of rows. It does not do that to blocks that are
     out of order, or to a row that came late; and shuffled rows have no long runs.
     """
-    inside = _within_sequences(starts)
-    falls = inside & (times[1:] < times[:-1])
-    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    rows = np.diff(starts)[np.unique(owners[1:][falls])].sum()
-    if not 0 < (ENOUGH_ROWS - 1) * falls.sum() <= rows:
+    (falls, owners), lengths = _falls(times, starts), np.diff(starts)
+    if not 0 < (ENOUGH_ROWS - 1) * len(falls) <= lengths[np.unique(owners)].sum():
         return False
-    runs = np.concatenate([[0], falls.cumsum()])[np.lexsort((times, owners))]
+    order = np.lexsort((times, np.repeat(np.arange(len(lengths)), lengths)))
+    runs = np.searchsorted(falls, order)
     # In time order, one late row makes three changes of run, and two shared steps make five.
-    return bool(np.count_nonzero(np.diff(runs)[inside]) >= 5 * falls.sum())
+    return bool(np.count_nonzero(np.diff(runs)[_within_sequences(starts)]) >= 5 * len(falls))

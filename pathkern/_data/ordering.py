@@ -40,6 +40,13 @@ def canonical_order(data: Sequences) -> Indices:
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
 
 
+def distinct_ranks(data: Sequences) -> Indices:
+    """Each sequence's place among the distinct ones."""
+    keys = sort_keys(data)
+    places = {key: place for place, key in enumerate(sorted(set(keys)))}
+    return np.array([places[key] for key in keys])
+
+
 def near_copies(data: Sequences) -> Indices:
     """A number for each sequence, shared by those that differ only as rounding would make them.
 

@@ -14,6 +14,7 @@ from pathkern._schedule.memory import require_memory
 from pathkern._schedule.tiles import Workers, blocks
 from pathkern._sweep.backend import core
 from pathkern._sweep.specs import Band, Ground, Rule
+from pathkern._sweep.steps import default_cost
 
 ONE_THREAD = Workers()
 _TASK_TERMS = 1 << 23  # milliseconds of work, beside which starting a thread costs little
@@ -35,8 +36,7 @@ class Pairs(NamedTuple):
         spans = np.empty((max(np.size(rows), np.size(columns)), 4), np.int64)
         spans[:, 0], spans[:, 1] = a.starts[rows], a.lengths[rows]
         spans[:, 2], spans[:, 3] = b.starts[columns], b.lengths[columns]
-        formula = "squared_distance" if a.alphabet is None else "mismatch"
-        return cls(Ground(formula, a.channels), a.values, b.values, spans)
+        return cls(default_cost(a), a.values, b.values, spans)
 
     @classmethod
     def padded(cls, x: Array, y: Array, m: Any, n: Any, absolute: bool = False) -> "Pairs":

@@ -177,6 +177,10 @@ def magnitude(*collections: Sequences) -> float:
     return math.ldexp(1.0, max(math.frexp(largest)[1] - 1, -960))
 
 
+def default_cost(data: Sequences) -> Ground:
+    return Ground("squared_distance" if data.alphabet is None else "mismatch", data.channels)
+
+
 def distance_steps(
     formula: str, a: Sequences, b: Sequences, sigma: float | Array, dtype: Any = np.float64
 ) -> Steps:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from pathkern._data.ordering import near_copies, sort_keys
+from pathkern._data.ordering import distinct_ranks, near_copies
 from pathkern._data.sequences import Sequences, concatenated
 from pathkern._data.statistics import (
     WILD_SHARE,
@@ -97,7 +97,7 @@ def merged(data: Sequences, targets: Array, given: Rows, keep_targets: bool = Fa
     rows = np.flatnonzero(given.weights)
     data = _in_sorted_alphabet(data if len(rows) == len(data) else data.take(rows))
     targets, weights, counts = targets[rows], given.weights[rows], given.counts[rows]
-    ranks = _ranks(data)
+    ranks = distinct_ranks(data)
     groups = ranks if given.groups is None else given.groups[rows]
     recurs = given.groups is None and _will_recur(data, ranks, counts)
     keys = np.unique(ranks * (groups.max() + 1) + groups, return_inverse=True)[1]
@@ -115,9 +115,10 @@ def merged(data: Sequences, targets: Array, given: Rows, keep_targets: bool = Fa
     if len(firsts) == 1:
         return _in_parts(samples, np.array([2]))
     if given.groups is None:
-        distinct = np.unique(samples.groups, return_index=True)[1]
-        copies = near_copies(samples.data.take(distinct) if keep_targets else samples.data)
-        samples = samples._replace(groups=copies[samples.groups])
+        distinct = samples.data
+        if keep_targets:
+            distinct = distinct.take(np.unique(samples.groups, return_index=True)[1])
+        samples = samples._replace(groups=near_copies(distinct)[samples.groups])
     return samples
 
 
@@ -157,13 +158,6 @@ def _in_sorted_alphabet(data: Sequences) -> Sequences:
     if symbols == data.alphabet:
         return data
     return Sequences(data.recoded(symbols).values, data.starts, symbols).with_names(data.names)
-
-
-def _ranks(data: Sequences) -> Indices:
-    """Each sequence's place among the distinct ones."""
-    keys = sort_keys(data)
-    places = {key: place for place, key in enumerate(sorted(set(keys)))}
-    return np.array([places[key] for key in keys])
 
 
 def without_wild(samples: Samples, kernel: FittedKernel, workers: Workers) -> Samples:

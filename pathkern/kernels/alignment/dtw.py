@@ -19,7 +19,15 @@ from pathkern._schedule.tiles import Job, Workers, never_cancelled
 from pathkern._sweep.backend import core
 from pathkern._sweep.jobs import sweep_job
 from pathkern._sweep.specs import Band, Ground, Rule
-from pathkern._sweep.steps import FLOAT64, Steps, centre, distance_steps, finite, finite_in
+from pathkern._sweep.steps import (
+    FLOAT64,
+    Steps,
+    centre,
+    default_cost,
+    distance_steps,
+    finite,
+    finite_in,
+)
 from pathkern._sweep.sweeps import Sweeper
 from pathkern.kernels.alignment.bands import require_paths
 
@@ -104,10 +112,6 @@ def rescues(squares: Array, may_underflow: Callable[[], bool]) -> Iterator[tuple
 def has_tiny_values(*steps: Array) -> bool:
     """If not, a square below LEAST_SQUARE is a true zero."""
     return any(((np.abs(z) < _TINY) & (z != 0)).any() for z in steps)
-
-
-def default_cost(data: Sequences) -> Ground:
-    return Ground("squared_distance" if data.alphabet is None else "mismatch", data.channels)
 
 
 def scaled_ground(channels: int, scale: float) -> Ground:

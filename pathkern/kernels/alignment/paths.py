@@ -12,13 +12,12 @@ from pathkern._schedule.memory import fits_in_memory, require_memory
 from pathkern._sweep.backend import core
 from pathkern._sweep.backward import Pairs, trace
 from pathkern._sweep.specs import Band, Ground, Rule
-from pathkern._sweep.steps import finite, magnitude
+from pathkern._sweep.steps import default_cost, finite, magnitude
 from pathkern.kernels.alignment.bands import EVERYWHERE, require_path, require_paths
 from pathkern.kernels.alignment.dtw import (
     DTW,
     LEAST_SQUARE,
     MOST_SQUARE,
-    default_cost,
     has_tiny_values,
     rescues,
     scaled_ground,
@@ -148,8 +147,9 @@ def _limited_path(most_cells: int, pairs: Pairs) -> tuple[Path, float]:
         f"A search among paths of {most_cells:,} cells",
         "Lower max_length",
     )
+    table = _table(pairs.ground, pairs.x, pairs.y, copies=3)
     costs = np.full((m + 2 * row_lags, n + 2 * column_lags), np.inf)
-    costs[row_lags : row_lags + m, column_lags : column_lags + n] = _table(*pairs[:3], copies=3)
+    costs[row_lags : row_lags + m, column_lags : column_lags + n] = table
     layers = np.full((most_cells, row_lags + 1, column_lags + 1), np.inf)  # lag 0 is at index 1
     layers[0, 1, 1] = costs[row_lags, column_lags]
     for s in range(1, most_cells):

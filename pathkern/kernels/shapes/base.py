@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from pathkern._data.ordering import sort_keys
+from pathkern._data.ordering import distinct_ranks
 from pathkern._data.parameters import choice, flag, is_auto, number, precision, whole
 from pathkern._data.sequences import Sequences
 from pathkern._data.statistics import sample, wild_sequences
@@ -29,8 +29,7 @@ class ScaledFeatures(FeatureMap, Protocol):
 
 def distinct(data: Sequences) -> Sequences:
     """Each sequence once, sorted, so that no order or repeat of rows changes what is learnt."""
-    places = {key: row for row, key in enumerate(sort_keys(data))}
-    rows = np.array([places[key] for key in sorted(places)])
+    rows = np.unique(distinct_ranks(data), return_index=True)[1]
     return data if np.array_equal(rows, np.arange(len(data))) else data.take(rows)
 
 
