@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pathkern as pk
 from pathkern import metrics
-from pathkern._sweep import backend as backends
 from pathkern._sweep.sweeps import Sweeper, pair_order
 from pathkern.kernels import registry
 
@@ -107,8 +106,7 @@ def test_imports_are_quiet_and_light():
 
 def test_the_back_end_can_be_chosen():
     code = "import pathkern; print(pathkern.get_backend())"
-    narrowest = backends.AVAILABLE[0]
-    assert python(code, PATHKERN_BACKEND=narrowest).stdout == f"{narrowest}\n"
+    assert python(code, PATHKERN_BACKEND="baseline").stdout == "baseline\n"
     assert "PATHKERN_BACKEND is 'sse9'" in python(code, PATHKERN_BACKEND="sse9").stderr
 
 

@@ -43,7 +43,7 @@ def expected_failures(estimator):
 def test_check_estimator(estimator):
     expected = expected_failures(estimator)
     results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
-    assert len(results) >= 40
+    assert len(results) > 40
     assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     for result in results:  # and those fail for the stated reason alone
         if result["status"] == "xfail" and expected[result["check_name"]] == ANY_LENGTH:
